@@ -1,0 +1,1 @@
+"""Speed and memory, beside the peers. Run a module as `python -m benchmarks.NAME`."""

@@ -1,0 +1,1 @@
+"""What questions, proofs and answers are made of."""

@@ -1,0 +1,101 @@
+"""What a caller may ask of a search, and what comes back."""
+
+from __future__ import annotations
+
+import enum
+from dataclasses import dataclass
+from fractions import Fraction
+
+from berkson import limits
+from berkson.core.derivation import Derivation
+from berkson.core.formula import Formula
+from berkson.core.model import Counterexample
+from berkson.core.problem import Problem
+from berkson.core.term import quoted
+from berkson.errors import InputError
+
+
+class Verdict(enum.Enum):
+    RECOVERABLE = "recoverable"
+    NOT_RECOVERABLE = "not recoverable"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class Options:
+    """Wishes for a counterexample, and the time that searches may take.
+
+    A "no" that cannot meet a wish is still given, and lists it in `Answer.unmet`.
+    """
+
+    min_gap: Fraction | None = None  # the least difference between the two values
+    min_probability: Fraction | None = None  # the least entry of any table
+    denominator: int | None = None  # round numbers: every entry is a multiple of 1/denominator
+    seconds: float = limits.DEFAULT_SECONDS
+
+    def __post_init__(self) -> None:
+        for name in ("min_gap", "min_probability"):
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, exact(value))
+        if self.min_gap is not None and self.min_gap < 0:
+            raise InputError("the least gap cannot be negative", "BAD_OPTION")
+        if self.min_probability is not None and not 0 <= self.min_probability <= Fraction(1, 2):
+            raise InputError("the least probability must be between 0 and 1/2", "BAD_OPTION")
+        if self.denominator is not None and not 2 <= self.denominator <= 10**9:
+            raise InputError("the denominator must be between 2 and 1,000,000,000", "BAD_OPTION")
+        if not self.seconds > 0:
+            raise InputError("the time for searches must be positive", "BAD_OPTION")
+        limits.SECONDS.enforce(self.seconds)
+
+
+def exact(number: Fraction | float | str) -> Fraction:
+    """A fraction or a decimal, exactly as it is written."""
+    if isinstance(number, Fraction):
+        return number
+    text = str(number).strip().lower()
+    try:
+        # An exponent is a short way to write many digits.
+        limits.DIGITS.enforce(len(text))
+        limits.DIGITS.enforce(abs(int(text.partition("e")[2] or 0)))
+        return Fraction(text)
+    except (ValueError, ZeroDivisionError):
+        raise InputError(f"{text[:40]!r} is not a number such as 2/5 or 0.4", "BAD_NUMBER") from None
+
+
+@dataclass(frozen=True)
+class OpenPath:
+    """A path from a selection node to an outcome that the query leaves open.
+
+    `edges[i]` is "->", "<-" or "<->", between `nodes[i]` and `nodes[i + 1]`. Each of `tails` runs from
+    one collider down to the given variable that opens it, and is the collider alone if that is given.
+    """
+
+    nodes: tuple[str, ...]
+    edges: tuple[str, ...]
+    tails: tuple[tuple[str, ...], ...] = ()
+
+    def __str__(self) -> str:
+        links = (f" {edge} {quoted(v)}" for edge, v in zip(self.edges, self.nodes[1:], strict=True))
+        return quoted(self.nodes[0]) + "".join(links)
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A verdict, with the evidence that the checker accepted for it."""
+
+    problem: Problem
+    verdict: Verdict
+    method: str = ""  # the result or construction that applies, such as "Theorem 1"
+    formula: Formula | None = None
+    derivation: Derivation | None = None
+    counterexample: Counterexample | None = None
+    path: OpenPath | None = None
+    notes: tuple[str, ...] = ()  # sentences on how to read the answer
+    unmet: tuple[str, ...] = ()  # the names of the options that the counterexample does not meet
+    tried: tuple[str, ...] = ()  # if unknown: what was tried,
+    limit: str = ""  # and which limit ended it
+
+    def __str__(self) -> str:
+        from berkson.explain.answers import answer_text
+
+        return answer_text(self)

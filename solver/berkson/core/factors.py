@@ -1,0 +1,131 @@
+"""Tables over named variables, and variable elimination on them.
+
+Exact tables hold Python integers, which are far faster than fractions and cannot overflow. They stand
+for probabilities only up to a constant, so read an answer off them as a ratio.
+"""
+
+from __future__ import annotations
+
+import heapq
+import math
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from berkson import limits
+
+Table = NDArray[Any]
+
+
+class Factor:
+    """A table with one axis for each name."""
+
+    __slots__ = ("names", "table")
+
+    def __init__(self, names: tuple[str, ...], table: Table) -> None:
+        self.names, self.table = names, table
+
+    @classmethod
+    def exact(cls, names: tuple[str, ...], shape: Sequence[int], entries: Sequence[Fraction]) -> Factor:
+        """The entries, times their common denominator."""
+        scale = 1
+        for denominator in {p.denominator for p in entries}:
+            scale = math.lcm(scale, denominator)
+            limits.DIGITS.enforce(scale.bit_length() * 0.3)
+        whole = [p.numerator * (scale // p.denominator) for p in entries]
+        return cls(names, np.array(whole, dtype=object).reshape(shape))
+
+    def at(self, values: Mapping[str, int]) -> Factor:
+        """The slice at which the variables in `values` have those states."""
+        kept = tuple([v for v in self.names if v not in values])
+        if len(kept) == len(self.names):
+            return self
+        index: list[Any] = [values.get(v, slice(None)) for v in self.names]
+        return Factor(kept, self.table[(*index, ...)])
+
+    def spread(self, names: tuple[str, ...]) -> Table:
+        """The table with its axes in the order of `names`, of length 1 where it has none."""
+        own = self.names
+        if own == names:
+            return self.table
+        moved = self.table.transpose([own.index(v) for v in names if v in own])
+        index: list[Any] = [slice(None) if v in own else None for v in names]
+        return moved[(*index, ...)]
+
+
+def scope(factors: Iterable[Factor]) -> dict[str, int]:
+    """The factors' variables with their numbers of states, which must fit in one table."""
+    states: dict[str, int] = {}
+    for factor in factors:
+        states.update(zip(factor.names, factor.table.shape, strict=True))
+    limits.TABLE_CELLS.enforce(max(math.prod(states.values()), 2 ** len(states)))
+    return states
+
+
+def multiply(factors: Sequence[Factor], names: tuple[str, ...] | None = None) -> Factor:
+    """The product, over `names` if they are given; an axis that no factor has is of length 1."""
+    if names is None:
+        names = tuple(scope(factors))
+    table = factors[0].spread(names) if factors else np.ones([1] * len(names), dtype=object)
+    for factor in factors[1:]:
+        table = table * factor.spread(names)
+    return Factor(
+        names, table if names else np.array(table, dtype=factors[0].table.dtype if factors else object)
+    )
+
+
+def eliminate(factors: Iterable[Factor], keep: Container[str]) -> list[Factor]:
+    """Sum every variable outside `keep` out of a product of exact factors, up to a positive constant."""
+    alive = dict.fromkeys(factors)
+    touching: dict[str, list[Factor]] = {}
+    for factor in alive:
+        for v in factor.names:
+            if v not in keep:
+                touching.setdefault(v, []).append(factor)
+    budget = limits.Budget(limits.EXACT_WORK)
+    for v in fewest_neighbours_first(alive, touching):
+        used = [factor for factor in touching.pop(v) if factor in alive]
+        states = scope(used)
+        words = sum([max(factor.table.flat).bit_length() for factor in used]) // 64 + 1
+        budget.spend(math.prod(states.values()) * words)
+        del states[v]
+        rest = tuple(states)
+        table = np.asarray(multiply(used, (v, *rest)).table.sum(axis=0, keepdims=True))
+        # Without this the integers along a chain grow with its length.
+        if (common := math.gcd(*table.flat)) > 1:
+            table //= common
+        summed = Factor(rest, table[0, ...])
+        for factor in used:
+            del alive[factor]
+        alive[summed] = None
+        for u in rest:
+            if u in touching:
+                touching[u].append(summed)
+    return list(alive)
+
+
+def fewest_neighbours_first(factors: Iterable[Factor], variables: Iterable[str]) -> Iterator[str]:
+    """An elimination order: each time, the variable that shares a factor with the fewest others."""
+    near: dict[str, set[str]] = {v: set() for v in variables}
+    if len(near) < 2:
+        yield from near
+        return
+    for factor in factors:
+        for v in factor.names:
+            if v in near:
+                near[v].update(factor.names)
+    queue = [(len(others), v) for v, others in near.items()]
+    heapq.heapify(queue)
+    while queue:
+        width, v = heapq.heappop(queue)
+        if v in near and width == len(near[v]):
+            yield v
+            others = near.pop(v)
+            for u in others:
+                if u in near:
+                    near[u] |= others
+                    near[u].remove(v)
+                    heapq.heappush(queue, (len(near[u]), u))

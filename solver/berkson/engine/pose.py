@@ -1,0 +1,49 @@
+"""From what a user types to a validated problem."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, TypeAlias
+
+from berkson import formats
+from berkson.core.problem import Problem, Query
+from berkson.errors import InputError
+from berkson.graph.graph import Graph, as_names
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+GraphLike: TypeAlias = "Graph | str | nx.DiGraph[str]"
+
+
+def pose(
+    graph: GraphLike,
+    query: Query | str | None = None,
+    *,
+    biased: Iterable[str] | None = None,
+    external: Iterable[Iterable[str]] = (),
+    selection: Iterable[str] | None = None,
+    no_selection: bool = False,
+) -> Problem:
+    """`selection` adds to the nodes that the graph marks. With no query, ask for the marked effect."""
+    graph = as_graph(graph, selection)
+    if query is None:
+        query = marked_effect(graph)
+    elif isinstance(query, str):
+        query = formats.parse_query(query)
+    return Problem.of(graph, query, biased, external, no_selection=no_selection)
+
+
+def as_graph(graph: GraphLike, selection: Iterable[str] | None = None) -> Graph:
+    if isinstance(graph, str | bytes):
+        graph = formats.parse_graph(graph)
+    elif not isinstance(graph, Graph):
+        graph = formats.from_networkx(graph)
+    return graph.with_selection([*graph.selection, *as_names(selection)]) if selection else graph
+
+
+def marked_effect(graph: Graph) -> Query:
+    if not (graph.exposure and graph.outcome):
+        message = "give a query, such as P(Y | do(X)), or mark an [exposure] and an [outcome] in the graph"
+        raise InputError(message, "NO_QUERY")
+    return Query(graph.outcome, graph.exposure)

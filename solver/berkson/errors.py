@@ -1,0 +1,51 @@
+"""The exceptions, grouped by what a caller would catch.
+
+BerksonError
+    InputError       the input is wrong: mend it
+    LimitError       the input is past a limit: shrink it
+    BusyError        the workers are full: try again
+    EvidenceError    a derivation or a pair of models does not show what it claims
+    OutOfTime        a deadline passed, or the caller cancelled
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+
+class BerksonError(Exception):
+    """`reason` is a stable code for programs; `details` holds places such as `line` and `column`."""
+
+    default_reason = "INTERNAL"
+
+    def __init__(self, message: str, reason: str | None = None, **details: str | int) -> None:
+        super().__init__(message)
+        self.reason = reason or self.default_reason
+        self.details = details
+
+
+class InputError(BerksonError, ValueError):
+    default_reason = "BAD_INPUT"
+
+
+class LimitError(BerksonError):
+    default_reason = "LIMIT_EXCEEDED"
+
+
+class BusyError(BerksonError):
+    default_reason = "BUSY"
+
+
+class EvidenceError(BerksonError):
+    default_reason = "BAD_EVIDENCE"
+
+
+class OutOfTime(BerksonError):
+    default_reason = "OUT_OF_TIME"
+
+
+def listed(names: Iterable[str], most: int = 8) -> str:
+    """Names for a message, cut short so that the message fits in a gRPC status."""
+    ordered = sorted(names)
+    shown = ", ".join(name if len(name) <= 60 else name[:57] + "..." for name in ordered[:most])
+    return shown if len(ordered) <= most else f"{shown} and {len(ordered) - most} more"

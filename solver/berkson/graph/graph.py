@@ -1,0 +1,210 @@
+"""A directed mixed graph whose nodes have roles.
+
+`A -> B` says that A may cause B, and `A <-> B` that they may share a hidden cause. A unit is in the
+sample when every selection node is 1.
+"""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Collection, Container, Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+from berkson import limits
+from berkson.errors import InputError, listed
+from berkson.graph.reach import closure, reach
+
+Edge = tuple[str, str]
+
+
+class Graph:
+    """Immutable once built. A cycle is an error unless `cyclic` says that cycles are meant.
+
+    Only `nodes` and the edges bring a node into being, so that a misspelt role is an error.
+    """
+
+    def __init__(
+        self,
+        directed: Iterable[Edge] = (),
+        bidirected: Iterable[Edge] = (),
+        *,
+        nodes: Iterable[str] = (),
+        selection: Iterable[str] = (),
+        latent: Iterable[str] = (),
+        exposure: Iterable[str] = (),
+        outcome: Iterable[str] = (),
+        positions: Mapping[str, tuple[float, float]] | None = None,
+        cyclic: bool = False,
+    ) -> None:
+        self.parents: dict[str, list[str]] = {}
+        self.children: dict[str, list[str]] = {}
+        self.siblings: dict[str, list[str]] = {}  # only of the nodes that have some
+        try:
+            self.directed: tuple[Edge, ...] = tuple(dict.fromkeys(map(tuple, directed)))  # type: ignore[arg-type]
+            self.bidirected = tuple(dict.fromkeys([(a, b) if a < b else (b, a) for a, b in bidirected]))
+            limits.EDGES.enforce(len(self.directed) + len(self.bidirected))
+            self._link(as_names(nodes))
+        except (TypeError, ValueError) as error:
+            raise InputError("an edge is a pair of names, such as ('X', 'Y')", "BAD_GRAPH") from error
+        self.nodes = tuple(self.parents)
+        self._check_nodes()
+        self.selection, self.latent = self.known(selection), self.known(latent)
+        self.exposure, self.outcome = self.known(exposure), self.known(outcome)
+        self.positions = dict(positions or {})
+        self.order = self._sorted()  # causes first
+        self.acyclic = len(self.order) == len(self.nodes)
+        if not self.acyclic:
+            from berkson.graph import cycles
+
+            if not cyclic:
+                raise cycles.cycle_error(self)
+            self.order = [v for loop in cycles.loops(self) for v in loop]
+
+    def _link(self, nodes: Iterable[str]) -> None:
+        parents, children = self.parents, self.children
+        for v in nodes:
+            parents[v], children[v] = [], []
+        for a, b in self.directed:
+            if a in parents:
+                children[a].append(b)
+            else:
+                parents[a], children[a] = [], [b]
+            if b in parents:
+                parents[b].append(a)
+            else:
+                parents[b], children[b] = [a], []
+        for pair in self.bidirected:
+            for a, b in (pair, pair[::-1]):
+                if a not in parents:
+                    parents[a], children[a] = [], []
+                self.siblings.setdefault(a, []).append(b)
+
+    def _check_nodes(self) -> None:
+        limits.NODES.enforce(len(self.nodes))
+        try:
+            limits.NAME_LENGTH.enforce(max(map(str.__len__, self.nodes), default=0))
+        except TypeError:
+            raise InputError("a node's name must be text", "BAD_GRAPH") from None
+        if "" in self.parents:
+            raise InputError("a node's name must not be empty", "BAD_GRAPH")
+        for a, b in self.bidirected:
+            if a == b:
+                raise InputError(f"{listed([a])} has a <-> edge to itself", "BAD_GRAPH")
+
+    def _sorted(self) -> list[str]:
+        children = self.children
+        waiting = dict(zip(self.nodes, map(len, self.parents.values()), strict=True))
+        order = [v for v, count in waiting.items() if not count]
+        for v in order:
+            for child in children[v]:
+                waiting[child] = left = waiting[child] - 1
+                if not left:
+                    order.append(child)
+        return order
+
+    @staticmethod
+    def parse(text: str | bytes, *, cyclic: bool = False, which: int | None = None) -> Graph:
+        """Read dagitty, DOT, GML or bare arrows. `which` picks one of several graphs, from 1."""
+        from berkson.formats import parse_graph
+
+        return parse_graph(text, cyclic=cyclic, which=which)
+
+    @staticmethod
+    def from_networkx(graph: Any, *, cyclic: bool = False) -> Graph:
+        """Read a directed networkx graph, with roles and `<->` edges as attributes."""
+        from berkson.formats import from_networkx
+
+        return from_networkx(graph, cyclic=cyclic)
+
+    @cached_property
+    def rank(self) -> dict[str, int]:
+        """Each node's place in `order`."""
+        return dict(zip(self.order, range(len(self.order)), strict=True))
+
+    @cached_property
+    def observed(self) -> frozenset[str]:
+        """The variables that are neither latent nor selection nodes."""
+        return frozenset(self.parents).difference(self.latent, self.selection)
+
+    def known(self, names: Iterable[str]) -> tuple[str, ...]:
+        """The names without repeats, each of which must be a node."""
+        found = tuple(dict.fromkeys(as_names(names))) if names else ()
+        for name in found:
+            if name not in self.parents:
+                raise self._unknown(str(name))
+        return found
+
+    def _unknown(self, name: str) -> InputError:
+        from difflib import get_close_matches
+
+        folded = {v.casefold(): v for v in self.nodes}
+        wanted = name[: limits.NAME_LENGTH.most].strip().casefold()
+        near = [wanted] if wanted in folded else get_close_matches(wanted, list(folded)[:20_000], 1, 0.5)
+        hint = f"did you mean {listed([folded[near[0]]])}?" if near else f"it has {listed(self.nodes)}"
+        return InputError(f"the graph has no variable {listed([name])}; {hint}", "UNKNOWN_VARIABLE")
+
+    def with_selection(self, selection: Iterable[str]) -> Graph:
+        """The same graph, with these as its only selection nodes."""
+        graph = copy.copy(self)
+        graph.__dict__.pop("observed", None)
+        graph.selection = self.known(selection)
+        return graph
+
+    def ancestors(self, of: Iterable[str], avoiding: Container[str] = ()) -> set[str]:
+        """`of`, and every node with a directed path into it that avoids `avoiding`."""
+        return set(closure(self.parents, of, avoiding))
+
+    def descendants(self, of: Iterable[str], avoiding: Container[str] = ()) -> set[str]:
+        """`of`, and every node on a directed path out of it that avoids `avoiding`."""
+        return set(closure(self.children, of, avoiding))
+
+    def sorted(self, names: Iterable[str]) -> list[str]:
+        """The names, causes first."""
+        return sorted(names, key=self.rank.__getitem__)
+
+    def subgraph(self, keep: Collection[str], without: Container[Edge] = ()) -> Graph:
+        """The graph on `keep`, less the directed edges in `without`, with its selection and latent nodes."""
+        nodes = self.sorted(keep)
+        return Graph(
+            [(p, v) for v in nodes for p in self.parents[v] if p in keep and (p, v) not in without],
+            [(v, u) for v in nodes for u in self.siblings.get(v, ()) if u in keep],
+            nodes=nodes,
+            selection=[v for v in self.selection if v in keep],
+            latent=[v for v in self.latent if v in keep],
+            cyclic=not self.acyclic,
+        )
+
+    def separated(self, these: Iterable[str], those: Iterable[str], given: Iterable[str] = ()) -> bool:
+        """Whether `given` blocks every path between the two sets: m-separation, or with cycles, sigma-separation."""
+        a, b, c = set(as_names(these)), set(as_names(those)), set(as_names(given))
+        named = a | b | c
+        if not named <= self.parents.keys():
+            self.known(sorted(named, key=str))
+        if len(named) < len(a) + len(b) + len(c):
+            raise InputError(f"the sets overlap in {listed(a & b | a & c | b & c)}", "REPEATED_VARIABLE")
+        if not self.acyclic:
+            from berkson.graph.cycles import acyclified
+
+            return acyclified(self).separated(a, b, c)
+        by_tail, by_head = reach(self, a, c, within=closure(self.parents, named), until=b)
+        return b.isdisjoint(by_tail) and b.isdisjoint(by_head)
+
+    def _identity(self) -> tuple[frozenset[object], ...]:
+        roles = (self.selection, self.latent, self.exposure, self.outcome)
+        return tuple(map(frozenset, (self.nodes, self.directed, self.bidirected, *roles)))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Graph) and (self is other or self._identity() == other._identity())
+
+    def __hash__(self) -> int:
+        return hash(self._identity())
+
+    def __repr__(self) -> str:
+        edges = len(self.directed) + len(self.bidirected)
+        return f"<Graph of {len(self.nodes)} nodes and {edges} edges, selected on [{listed(self.selection)}]>"
+
+
+def as_names(names: Iterable[str]) -> Iterable[str]:
+    """A bare string is one name, and not a name a letter."""
+    return (names,) if isinstance(names, str) else names

@@ -1,0 +1,76 @@
+"""Reachability, in time linear in the part of the graph that is reached.
+
+A walk is open given a set C when each of its colliders is in C and none of its other inner nodes is.
+Two sets are separated given C exactly when no open walk joins them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable, Mapping
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from berkson.graph.graph import Graph
+
+
+def closure(
+    neighbours: Mapping[str, Iterable[str]], of: Iterable[str], avoiding: Container[str] = ()
+) -> dict[str, str | None]:
+    """Each node reached from `of`, nearest first, with the node from which it was reached."""
+    found: dict[str, str | None] = dict.fromkeys(of)
+    queue = list(found)
+    for v in queue:
+        for u in neighbours[v]:
+            if u not in found and u not in avoiding:
+                found[u] = v
+                queue.append(u)
+    return found
+
+
+def reach(
+    graph: Graph,
+    start: Iterable[str],
+    given: Container[str],
+    *,
+    within: Container[str],
+    do: Container[str] = (),
+    until: Container[str] = (),
+) -> tuple[set[str], set[str]]:
+    """The nodes that open walks from `start` reach by an edge's tail, and those reached by its head.
+
+    Walks avoid `do`, and go down only into `within`, which must hold the ancestors of `given` and of
+    every node that the caller asks about. The search ends early at a node in `until`.
+    """
+    parents, children, siblings = graph.parents, graph.children, graph.siblings
+    by_tail, by_head = set(start), set[str]()
+    queue = [(v, False) for v in by_tail]
+    for v, head in queue:
+        if v in until:
+            break
+        held = v in given
+        if held == head:  # a held collider, or an open node entered from a child
+            for u in parents[v]:
+                if u not in by_tail and u not in do:
+                    by_tail.add(u)
+                    queue.append((u, False))
+            onward = siblings.get(v, ()) if held else [*children[v], *siblings.get(v, ())]
+        elif held:
+            continue
+        else:
+            onward = children[v]
+        for u in onward:
+            if u in within and u not in by_head and u not in do:
+                by_head.add(u)
+                queue.append((u, True))
+    return by_tail, by_head
+
+
+class NoLaterThan:
+    """The nodes that come no later than the last of `names`: a superset of their ancestors, at no cost."""
+
+    def __init__(self, graph: Graph, names: Iterable[str]) -> None:
+        self._rank = graph.rank
+        self._last = max(map(self._rank.__getitem__, names), default=-1)
+
+    def __contains__(self, v: object) -> bool:
+        return self._rank[v] <= self._last  # type: ignore[index]

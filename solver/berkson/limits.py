@@ -1,0 +1,70 @@
+"""Every limit on input and work, in one place. They apply alike to files, gRPC and HTTP."""
+
+from __future__ import annotations
+
+import math
+import time
+from dataclasses import dataclass
+
+from berkson.errors import LimitError, OutOfTime
+
+
+@dataclass(frozen=True)
+class Limit:
+    most: int
+    what: str
+
+    def enforce(self, amount: float) -> None:
+        if amount > self.most:
+            raise LimitError(f"too many {self.what}: the limit is {self.most:,}", limit=self.most)
+
+
+MESSAGE_BYTES = Limit(64 * 2**20, "bytes in one message or file")
+NODES = Limit(250_000, "nodes")
+EDGES = Limit(2_000_000, "edges")
+NAME_LENGTH = Limit(1_000, "characters in a name")
+NESTING = Limit(100, "levels of nesting")
+DIGITS = Limit(4_000, "digits in a number")
+TABLE_CELLS = Limit(2**20, "cells in one table")
+EXACT_WORK = Limit(2**25, "machine words of exact arithmetic")
+PROOF_WORK = Limit(50_000_000, "node visits in one proof")
+DATA_SETS = Limit(100, "external data sets")
+BATCH_LENGTH = Limit(10_000, "requests in one batch")
+LISTING_LENGTH = Limit(10_000, "items in one listing")
+SECONDS = Limit(600, "seconds for one search")
+SEARCH_TERMS = Limit(500_000, "terms in one search for a derivation")
+WORKER_BYTES = Limit(2 * 2**30, "bytes of memory in one worker")
+QUEUED_SEARCHES = Limit(64, "searches waiting for a worker")
+
+DEFAULT_SECONDS = 5.0
+
+
+class Budget:
+    """A running total of work, held to a limit."""
+
+    def __init__(self, limit: Limit) -> None:
+        self._limit, self._spent = limit, 0
+
+    def spend(self, amount: int) -> None:
+        self._spent += amount
+        self._limit.enforce(self._spent)
+
+
+class Deadline:
+    """A time by which work must stop. Another thread may bring it forward with `cancel`."""
+
+    def __init__(self, seconds: float = math.inf, within: Deadline | None = None) -> None:
+        self._end = time.monotonic() + seconds
+        self._within = within
+
+    @property
+    def remaining(self) -> float:
+        own = max(0.0, self._end - time.monotonic())
+        return min(own, self._within.remaining) if self._within else own
+
+    def cancel(self) -> None:
+        self._end = -math.inf
+
+    def enforce(self) -> None:
+        if not self.remaining:
+            raise OutOfTime("the deadline passed")
