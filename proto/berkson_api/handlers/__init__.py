@@ -1,0 +1,69 @@
+"""What each RPC does, with no transport: a handler is `(request, Deadline) -> response`.
+
+gRPC, HTTP and the command line all run these, so the three cannot differ.
+"""
+
+from __future__ import annotations
+
+import math
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol, TypeVar, cast
+
+from google.protobuf.message import Message
+from google.protobuf.message_factory import GetMessageClass
+
+from berkson import limits
+from berkson.limits import Deadline
+from berkson_api.handlers.table import HANDLERS
+from berkson_api.v1 import reasoner_pb2
+
+R = TypeVar("R", bound=Message)
+SERVICE = reasoner_pb2.DESCRIPTOR.services_by_name["ReasonerService"]
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    request: type[Message]
+    response: type[Message]
+
+    @property
+    def path(self) -> str:
+        """Its address, over both gRPC and HTTP."""
+        return f"/{SERVICE.full_name}/{self.name}"
+
+    @cached_property
+    def handler(self) -> Callable[[Any, Deadline], Message]:
+        return cast("Callable[[Any, Deadline], Message]", pkgutil.resolve_name(HANDLERS[self.name]))
+
+
+METHODS = {
+    rpc.name: Method(rpc.name, GetMessageClass(rpc.input_type), GetMessageClass(rpc.output_type))
+    for rpc in SERVICE.methods
+}
+_BY_TYPES = {(method.request, method.response): method for method in METHODS.values()}
+
+
+def method_for(request: Message, response: type[Message]) -> Method:
+    if (type(request), response) not in _BY_TYPES:
+        raise TypeError(f"no RPC takes {type(request).__name__} and returns {response.__name__}")
+    return _BY_TYPES[type(request), response]
+
+
+class Reasoner(Protocol):
+    """`Local` or `berkson_client.Client`. Both raise the exceptions of `berkson.errors`."""
+
+    def call(self, request: Message, response: type[R], *, timeout: float | None = None) -> R:
+        """Run the RPC that takes this request and returns this type of response."""
+
+
+class Local:
+    """The service's own handlers, run in this process."""
+
+    def call(self, request: Message, response: type[R], *, timeout: float | None = None) -> R:
+        limits.MESSAGE_BYTES.enforce(request.ByteSize())
+        deadline = Deadline(math.inf if timeout is None else timeout)
+        return cast(R, method_for(request, response).handler(request, deadline))

@@ -1,0 +1,39 @@
+"""Ask and AskBatch."""
+
+from __future__ import annotations
+
+import berkson
+from berkson import limits
+from berkson.errors import BerksonError
+from berkson.limits import Deadline
+from berkson_api.mapping.errors import write_error
+from berkson_api.mapping.evidence import write_answer
+from berkson_api.mapping.problem import read_options, read_problem
+from berkson_api.v1.evidence_pb2 import AskResponse
+from berkson_api.v1.problem_pb2 import AskRequest
+from berkson_api.v1.reasoner_pb2 import AskBatchRequest, AskBatchResponse, AskResult
+
+
+def ask(request: AskRequest, deadline: Deadline, into: AskResponse | None = None) -> AskResponse:
+    options = read_options(request.options)
+    return write_answer(berkson.solve(read_problem(request), options, deadline), into)
+
+
+def ask_result(request: AskRequest, deadline: Deadline, into: AskResult | None = None) -> AskResult:
+    """The answer or its error. Only the end of the caller's own deadline is raised."""
+    result = AskResult() if into is None else into
+    try:
+        ask(request, deadline, result.response)
+    except BerksonError as error:
+        deadline.enforce()
+        result.error.CopyFrom(write_error(error))
+    return result
+
+
+def ask_batch(batch: AskBatchRequest, deadline: Deadline) -> AskBatchResponse:
+    limits.BATCH_LENGTH.enforce(len(batch.requests))
+    response = AskBatchResponse()
+    for request in batch.requests:
+        deadline.enforce()
+        ask_result(request, deadline, response.results.add())
+    return response

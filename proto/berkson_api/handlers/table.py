@@ -1,0 +1,6 @@
+"""The function that answers each RPC, as `module:function`. Each is imported on first use."""
+
+HANDLERS = {
+    "Ask": "berkson_api.handlers.ask:ask",
+    "AskBatch": "berkson_api.handlers.ask:ask_batch",
+}

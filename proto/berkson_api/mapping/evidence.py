@@ -1,0 +1,181 @@
+"""Answers, and the formulas, derivations and models in them. Reading checks shape, and never truth."""
+
+from __future__ import annotations
+
+from berkson.core.answer import Answer, OpenPath, Verdict, exact
+from berkson.core.derivation import Derivation, Rule, Step
+from berkson.core.formula import Formula, Node, Probability, Product, Ratio, Sum
+from berkson.core.model import Counterexample, Mechanism, Model
+from berkson.core.problem import Problem
+from berkson.core.term import Term
+from berkson.errors import EvidenceError
+from berkson_api.mapping.problem import KINDS, read_kind, write_query
+from berkson_api.v1 import evidence_pb2 as pb
+
+VERDICTS = {verdict: pb.Verdict.Value(f"VERDICT_{verdict.name}") for verdict in Verdict}
+_RULES = {rule: pb.Rule.Value(f"RULE_{rule.name}") for rule in Rule}
+_VERDICT_OF = {number: verdict for verdict, number in VERDICTS.items()}
+_RULE_OF = {number: rule for rule, number in _RULES.items()}
+
+
+def read_answer(message: pb.AskResponse, problem: Problem) -> Answer:
+    """What the message claims about `problem`. Its own query, text, LaTeX and sentence are ignored."""
+    has = message.HasField
+    return Answer(
+        problem,
+        read_verdict(message.verdict),
+        message.method,
+        read_formula(message.formula, problem) if has("formula") else None,
+        read_derivation(message.derivation) if has("derivation") else None,
+        read_counterexample(message.counterexample) if has("counterexample") else None,
+        read_path(message.path) if has("path") else None,
+        tuple(message.notes),
+        tuple(message.unmet),
+        tuple(message.tried),
+        message.limit,
+    )
+
+
+def write_answer(answer: Answer, into: pb.AskResponse | None = None) -> pb.AskResponse:
+    """Writing `into` an empty part of a larger message saves a copy."""
+    message = pb.AskResponse() if into is None else into
+    message.verdict, message.method = VERDICTS[answer.verdict], answer.method
+    message.query.CopyFrom(write_query(answer.problem.query))
+    if answer.formula:
+        write_formula(answer.formula, message.formula)
+    if answer.derivation:
+        write_derivation(answer.derivation, message.derivation)
+    if answer.counterexample:
+        write_counterexample(answer.counterexample, message.counterexample)
+    if answer.path:
+        from berkson.explain.sentences import why_open
+
+        write_path(answer.path, message.path).why = why_open(answer)
+    if answer.notes or answer.unmet or answer.tried or answer.limit:
+        message.notes.extend(answer.notes)
+        message.unmet.extend(answer.unmet)
+        message.tried.extend(answer.tried)
+        message.limit = answer.limit
+    return message
+
+
+def read_verdict(number: pb.Verdict.ValueType) -> Verdict:
+    if number not in _VERDICT_OF:
+        raise EvidenceError("the answer has no verdict")
+    return _VERDICT_OF[number]
+
+
+def read_formula(message: pb.Formula, problem: Problem) -> Formula:
+    return Formula(tuple(map(_read_node, message.nodes)), problem.graph.selection)
+
+
+def _read_node(node: pb.FormulaNode) -> Node:
+    match node.WhichOneof("node"):
+        case "term":
+            return Probability(tuple(node.term.variables), tuple(node.term.given), node.term.selected)
+        case "sum":
+            return Sum(tuple(node.sum.over), node.sum.of)
+        case "product":
+            return Product(tuple(node.product.of))
+        case "ratio":
+            return Ratio(node.ratio.numerator, node.ratio.denominator)
+    raise EvidenceError("a node of the formula is not a term, a sum, a product or a ratio")
+
+
+def write_formula(formula: Formula, into: pb.Formula | None = None) -> pb.Formula:
+    message = pb.Formula() if into is None else into
+    message.text, message.latex = formula.text, formula.latex
+    add = message.nodes.add
+    for node in formula.nodes:
+        match node:
+            case Probability():
+                add(term={"variables": node.variables, "given": node.given, "selected": node.selected})
+            case Sum():
+                add(sum={"over": node.over, "of": node.of})
+            case Product():
+                add(product={"of": node.of})
+            case Ratio():
+                add(ratio={"numerator": node.numerator, "denominator": node.denominator})
+    return message
+
+
+def read_derivation(message: pb.Derivation) -> Derivation:
+    steps = []
+    for number, step in enumerate(message.steps, 1):
+        if step.rule not in _RULE_OF:
+            raise EvidenceError(f"step {number} names no rule that the checker knows", step=number)
+        steps.append(Step(_RULE_OF[step.rule], read_term(step.term), tuple(step.premises)))
+    return tuple(steps)
+
+
+def read_term(term: pb.Term) -> Term:
+    return Term(frozenset(term.outcome), frozenset(term.do), frozenset(term.given), read_kind(term.kind))
+
+
+def write_derivation(derivation: Derivation, into: pb.Derivation | None = None) -> pb.Derivation:
+    message = pb.Derivation() if into is None else into
+    add = message.steps.add
+    for rule, (outcome, do, given, kind), premises in derivation:
+        term = {"outcome": sorted(outcome), "do": sorted(do), "given": sorted(given), "kind": KINDS[kind]}
+        add(rule=_RULES[rule], term=term, premises=premises)
+    return message
+
+
+def read_counterexample(message: pb.Counterexample) -> Counterexample:
+    return Counterexample(
+        read_model(message.first),
+        read_model(message.second),
+        dict(sorted(message.at.items())),
+        exact(message.first_value),
+        exact(message.second_value),
+    )
+
+
+def write_counterexample(pair: Counterexample, into: pb.Counterexample | None = None) -> pb.Counterexample:
+    message = pb.Counterexample() if into is None else into
+    write_model(pair.first, message.first)
+    write_model(pair.second, message.second)
+    at = message.at
+    for v, state in pair.at.items():
+        at[v] = state
+    message.first_value, message.second_value = str(pair.first_value), str(pair.second_value)
+    return message
+
+
+def read_model(message: pb.Model) -> Model:
+    return tuple(
+        Mechanism(
+            table.variable,
+            tuple(table.parents),
+            tuple(map(exact, table.probabilities)),
+            table.states if table.HasField("states") else 2,
+        )
+        for table in message.mechanisms
+    )
+
+
+def write_model(model: Model, into: pb.Model | None = None) -> pb.Model:
+    message = pb.Model() if into is None else into
+    message.SetInParent()
+    add = message.mechanisms.add
+    for variable, parents, probabilities, states in model:
+        table = add(variable=variable, parents=parents, probabilities=[*map(str, probabilities)])
+        if states != 2:
+            table.states = states
+    return message
+
+
+def read_path(message: pb.OpenPath) -> OpenPath:
+    if len(message.nodes) != len(message.edges) + 1 or not {"->", "<-", "<->"}.issuperset(message.edges):
+        raise EvidenceError("the open path does not have one ->, <- or <-> between each two nodes")
+    tails = tuple(tuple(tail.variables) for tail in message.tails)
+    return OpenPath(tuple(message.nodes), tuple(message.edges), tails)
+
+
+def write_path(path: OpenPath, into: pb.OpenPath | None = None) -> pb.OpenPath:
+    message = pb.OpenPath() if into is None else into
+    message.nodes.extend(path.nodes)
+    message.edges.extend(path.edges)
+    for tail in path.tails:
+        message.tails.add(variables=tail)
+    return message

@@ -1,0 +1,141 @@
+"""Graphs, queries, options and whole questions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from berkson import formats, limits
+from berkson.core.answer import Options, exact
+from berkson.core.problem import Problem, Query
+from berkson.core.term import Kind
+from berkson.engine.pose import pose
+from berkson.errors import InputError
+from berkson.graph.graph import Graph
+from berkson_api.v1 import problem_pb2 as pb
+
+KINDS = {
+    Kind.PROBABILITY: pb.KIND_UNSPECIFIED,
+    Kind.ODDS_RATIO: pb.KIND_ODDS_RATIO,
+    Kind.POTENTIAL_OUTCOME: pb.KIND_POTENTIAL_OUTCOME,
+}
+_KIND_OF = {number: kind for kind, number in KINDS.items()}
+_DEFAULT_OPTIONS = Options()
+
+
+def read_problem(request: pb.AskRequest) -> Problem:
+    limits.DATA_SETS.enforce(len(request.external))
+    return pose(
+        read_graph(request.graph),
+        read_query(request.query),
+        biased=request.biased.variables if request.HasField("biased") else None,
+        external=[names.variables for names in request.external],
+        selection=request.selection,
+        no_selection=request.no_selection,
+    )
+
+
+def write_problem(problem: Problem, options: Options | None = None) -> pb.AskRequest:
+    graph = problem.graph
+    return pb.AskRequest(
+        graph=write_graph(graph),
+        query=write_query(problem.query),
+        biased=None if problem.biased == graph.observed else write_variables(problem.biased),
+        external=map(write_variables, problem.external),
+        options=options and write_options(options),
+        no_selection=not graph.selection,
+    )
+
+
+def read_graph(message: pb.Graph) -> Graph:
+    form = message.WhichOneof("form")
+    if form is None:
+        raise InputError('the request has no graph: give one as {"text": "X -> Y -> S"}', "NO_GRAPH")
+    if form != "structure":
+        which = message.which if message.HasField("which") else None
+        return formats.parse_graph(getattr(message, form), cyclic=message.cyclic, which=which)
+    lists = message.structure
+    limits.NODES.enforce(max(len(lists.nodes), len(lists.positions)))
+    limits.EDGES.enforce(len(lists.directed) + len(lists.bidirected))
+    graph = Graph(
+        [(edge.source, edge.target) for edge in lists.directed],
+        [(edge.source, edge.target) for edge in lists.bidirected],
+        nodes=lists.nodes,
+        selection=lists.selection,
+        latent=lists.latent,
+        exposure=lists.exposure,
+        outcome=lists.outcome,
+        positions={v: (place.x, place.y) for v, place in sorted(lists.positions.items())},
+        cyclic=message.cyclic,
+    )
+    graph.known(graph.positions)
+    return graph
+
+
+def write_graph(graph: Graph) -> pb.Graph:
+    message = pb.Graph(cyclic=not graph.acyclic)
+    lists = message.structure
+    lists.nodes.extend(graph.nodes)
+    for edges, pairs in ((lists.directed, graph.directed), (lists.bidirected, graph.bidirected)):
+        for source, target in pairs:
+            edges.add(source=source, target=target)
+    lists.selection.extend(graph.selection)
+    lists.latent.extend(graph.latent)
+    lists.exposure.extend(graph.exposure)
+    lists.outcome.extend(graph.outcome)
+    for v, (x, y) in graph.positions.items():
+        lists.positions[v].x, lists.positions[v].y = x, y
+    return message
+
+
+def read_query(message: pb.Query) -> Query | None:
+    """None if the message is empty."""
+    typed = formats.parse_query(message.text) if message.text else None
+    if len(message.ListFields()) == (typed is not None):
+        return typed
+    parts = (message.outcome, message.do, message.given, message.selected)
+    outcome, do, given, selected = map(tuple, parts)
+    query = Query(outcome, do, given, selected, read_kind(message.kind))
+    if typed is not None and typed != query:
+        raise InputError("the query's text and its parts disagree: give one or the other", "BAD_QUERY")
+    return query
+
+
+def write_query(query: Query) -> pb.Query:
+    return pb.Query(
+        text=str(query),
+        outcome=query.outcome,
+        do=query.do,
+        given=query.given,
+        selected=query.selected,
+        kind=KINDS[query.kind],
+    )
+
+
+def read_kind(number: pb.Kind.ValueType) -> Kind:
+    if number not in _KIND_OF:
+        raise InputError(f"there is no kind of quantity numbered {number}", "BAD_QUERY")
+    return _KIND_OF[number]
+
+
+def read_options(message: pb.Options) -> Options:
+    if not message.ListFields():
+        return _DEFAULT_OPTIONS
+    return Options(
+        min_gap=exact(message.min_gap) if message.min_gap else None,
+        min_probability=exact(message.min_probability) if message.min_probability else None,
+        denominator=message.denominator if message.HasField("denominator") else None,
+        seconds=message.seconds if message.HasField("seconds") else limits.DEFAULT_SECONDS,
+    )
+
+
+def write_options(options: Options) -> pb.Options:
+    return pb.Options(
+        min_gap="" if options.min_gap is None else str(options.min_gap),
+        min_probability="" if options.min_probability is None else str(options.min_probability),
+        denominator=options.denominator,
+        seconds=None if options.seconds == limits.DEFAULT_SECONDS else options.seconds,
+    )
+
+
+def write_variables(names: Iterable[str]) -> pb.Variables:
+    return pb.Variables(variables=sorted(names))

@@ -1,0 +1,1 @@
+"""The schema, and the stubs that `proto/generate.py` makes from it."""
