@@ -35,6 +35,7 @@ SECONDS = Limit(600, "seconds for one search")
 SEARCH_TERMS = Limit(500_000, "terms in one search for a derivation")
 WORKER_BYTES = Limit(2 * 2**30, "bytes of memory in one worker")
 QUEUED_SEARCHES = Limit(64, "searches waiting for a worker")
+TOKENS = Limit(8_000_000, "names and symbols in one text")
 
 DEFAULT_SECONDS = 5.0
 
