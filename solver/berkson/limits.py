@@ -36,6 +36,7 @@ SEARCH_TERMS = Limit(500_000, "terms in one search for a derivation")
 WORKER_BYTES = Limit(2 * 2**30, "bytes of memory in one worker")
 QUEUED_SEARCHES = Limit(64, "searches waiting for a worker")
 TOKENS = Limit(8_000_000, "names and symbols in one text")
+EXPRESSION_TOKENS = Limit(1_000_000, "names and symbols in one query or formula")
 
 DEFAULT_SECONDS = 5.0
 
