@@ -1,0 +1,84 @@
+"""dagitty's older format: a line for each node, a blank line, then adjacency lists or a 0/1 matrix."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+from berkson import limits
+from berkson.errors import listed
+from berkson.formats.draft import Draft
+from berkson.formats.text import shown, syntax_error
+from berkson.formats.tokens import ARROW
+from berkson.graph.graph import Edge
+
+_MODERN = re.compile(rf'{ARROW}|[\[{{"<>;#]')
+_NODE = re.compile(r"\s*+([^\s@]++)(?:\s++(1|[EOAU]++))?(?:\s++@(\S++))?\s*+")
+_LINE = re.compile(r"(?!\Z)([^\r\n]*+)(?:\r\n?|\n)?")
+_WORD = re.compile(r"\S++")
+_ROLES = {"E": "exposure", "O": "outcome", "U": "latent"}
+
+
+def is_legacy(text: str) -> bool:
+    if _MODERN.search(text):
+        return False
+    lines = _LINE.finditer(text.strip())
+    for line in lines:
+        node = _NODE.fullmatch(line[1])
+        if not node or node[2] or node[3]:
+            return bool(node) or not line[1].strip()
+    return False
+
+
+def read_legacy(text: str) -> Draft:
+    draft = Draft()
+    lines = _LINE.finditer(text, len(text) - len(text.lstrip()))
+    for line in lines:
+        if not line[1].strip():
+            break
+        if not (node := _NODE.fullmatch(line[1])):
+            message = f"expected a node such as 'X E @0,1', or a blank line, found {shown(line[1])}"
+            raise syntax_error(text, line.start(), message)
+        draft.nodes.append(name := unquote(node[1]))
+        limits.NODES.enforce(len(draft.nodes))
+        roles = {role: "" for letter, role in _ROLES.items() if letter in (node[2] or "")}
+        draft.describe(name, roles | {"pos": node[3] or ""})
+    rows = [line.span() for line in lines if line[1].strip()]
+    matrix = rows and not text[rows[0][0] :].strip("01 \t\r\n") and not _is_list(text, rows, draft.nodes)
+    edges: dict[Edge, None] = {}
+    for edge in (_matrix if matrix else _lists)(text, rows, draft.nodes):
+        edges[edge] = None
+        limits.EDGES.enforce(len(edges))
+    for a, b in edges:  # two opposite arrows are this format's <->
+        (draft.bidirected if a != b and (b, a) in edges else draft.directed).append((a, b))
+    return draft
+
+
+def _is_list(text: str, rows: list[tuple[int, int]], nodes: list[str]) -> bool:
+    """Nodes may themselves be called 0 and 1."""
+    return len(rows) != len(nodes) and set(text[slice(*rows[0])].split()) <= set(nodes)
+
+
+def _matrix(text: str, rows: list[tuple[int, int]], nodes: list[str]) -> Iterator[Edge]:
+    for i, (start, stop) in enumerate(rows):
+        cells = text[start:stop].split()
+        if not len(cells) == len(rows) == len(nodes) or not set(cells) <= {"0", "1"}:
+            raise syntax_error(text, start, f"the matrix needs {len(nodes)} rows of as many 0s and 1s")
+        yield from ((nodes[i], child) for child, cell in zip(nodes, cells, strict=True) if cell == "1")
+
+
+def _lists(text: str, rows: list[tuple[int, int]], nodes: list[str]) -> Iterator[Edge]:
+    known = set(nodes)
+    for row in rows:
+        parent = None
+        for word in _WORD.finditer(text, *row):
+            if word[0].startswith("@"):  # where the edge bends
+                continue
+            if (name := unquote(word[0])) not in known:
+                message = f"{shown(name)} is not among the nodes listed above: {listed(known)}"
+                raise syntax_error(text, word.start(), message, "UNKNOWN_VARIABLE")
+            if parent is None:
+                parent = name
+            else:
+                yield parent, name

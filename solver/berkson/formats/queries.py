@@ -1,0 +1,126 @@
+"""Queries such as P(Y | do(X), Z, S=1), P(Y[X] | S=1) and OR(Y, X | C), and lists of names."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+from berkson import limits
+from berkson.core.problem import Query
+from berkson.core.term import Kind
+from berkson.formats.cursor import CLOSING, Cursor, string_value
+from berkson.formats.text import STRING, shown, syntax_error, whole
+
+PROBABILITY = ("p", "pr", "prob", "ℙ")
+_LISTED = re.compile(rf'\s*+(?:({STRING})\s*+|([^,"\r\n]*+))[,\r\n]?')
+
+
+def parse_query(text: str) -> Query:
+    """A value such as `Y=y` or `do(X=0)` is passed over, since a verdict holds for every value."""
+    # A batch asks the same few questions of many graphs.
+    return _remembered(text) if len(text) < 200 else _query(text)
+
+
+def _query(text: str) -> Query:
+    cursor = Cursor(text)
+    head = cursor.token.lower()
+    if head == "e":
+        raise cursor.error("ask for the distribution, P(...), from which the mean follows")
+    if head not in (*PROBABILITY, "or"):
+        raise cursor.expected("a query such as P(Y | X), P(Y | do(X)) or OR(Y, X)")
+    cursor.take()
+    closing = cursor.bracket()
+    outcome, treatment = _outcomes(cursor)
+    start = cursor.start
+    do, given, selected = _conditions(cursor) if cursor.skip("|") else ([], [], [])
+    cursor.expect(closing, f"',' or {shown(closing)}")
+    cursor.expect("", "the end of the query")
+    if treatment and (do or head == "or"):
+        raise cursor.error(
+            "a potential outcome such as Y[X] goes in P(...), without do()", "BAD_QUERY", start
+        )
+    kind = Kind.ODDS_RATIO if head == "or" else Kind.POTENTIAL_OUTCOME if treatment else Kind.PROBABILITY
+    return Query(tuple(outcome), tuple(treatment or do), tuple(given), tuple(selected), kind)
+
+
+_remembered = lru_cache(maxsize=256)(_query)
+
+
+def _outcomes(cursor: Cursor) -> tuple[list[str], list[str]]:
+    """The outcomes, and the treatment under which they are potential outcomes, if they are."""
+    names: list[str] = []
+    shared: list[str] = []
+    while not names or cursor.skip(","):
+        start = cursor.start
+        if _at_do(cursor):
+            raise cursor.error("do() goes after the bar, as in P(Y | do(X))")
+        bare = cursor.token
+        name = cursor.name()
+        if cursor.token == "{" and bare == name:
+            name = name.removesuffix("_")
+        if cursor.skip("^") and cursor.token not in CLOSING:
+            treatment = [cursor.name()]
+        else:
+            treatment = _bracketed(cursor) if cursor.token in CLOSING else []
+        if names and set(treatment) != set(shared):
+            raise cursor.error("every outcome must be under the same treatment", "BAD_QUERY", start)
+        _value(cursor)
+        names.append(name)
+        shared = treatment
+    return names, shared
+
+
+def _conditions(cursor: Cursor) -> tuple[list[str], list[str], list[str]]:
+    do: list[str] = []
+    given: list[str] = []
+    selected: list[str] = []
+    while True:
+        if _at_do(cursor):
+            cursor.take()
+            do += _bracketed(cursor)
+        else:
+            name = cursor.name()
+            (selected if _value(cursor) == "1" else given).append(name)
+        if not cursor.skip(","):
+            return do, given, selected
+
+
+def _at_do(cursor: Cursor) -> bool:
+    return cursor.token.lower() == "do" and cursor.peek() == "("
+
+
+def _bracketed(cursor: Cursor) -> list[str]:
+    closing = cursor.bracket()
+    names: list[str] = []
+    while not names or cursor.skip(","):
+        names.append(cursor.name())
+        _value(cursor)
+    cursor.expect(closing, f"',' or {shown(closing)}")
+    return names
+
+
+def _value(cursor: Cursor) -> str | None:
+    if not cursor.skip("="):
+        return None
+    if not cursor.is_name:
+        raise cursor.expected("a value")
+    return cursor.take()
+
+
+def parse_names(text: str) -> list[str]:
+    """Names parted by commas or line ends. Only a name that holds a comma or a quotation mark needs quotes."""
+    text = whole(text).strip()
+    if text[:1] + text[-1:] == "{}":
+        text = f" {text[1:-1]}"
+    names = []
+    at = 0
+    while at < len(text):
+        match = _LISTED.match(text, at)
+        assert match  # every part is optional
+        at = match.end()
+        if at < len(text) and not match[0].rstrip(" \t").endswith((",", "\r", "\n")):
+            raise syntax_error(text, at, f"expected a comma, found {shown(text[at])}")
+        if name := string_value(match[1]) if match[1] else match[2].strip():
+            names.append(name)
+            limits.NODES.enforce(len(names))
+    return names

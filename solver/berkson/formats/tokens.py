@@ -1,0 +1,58 @@
+"""The tokens that dagitty, DOT and bare arrows share. A whole `[...]` is one token, and so is `= value`."""
+
+from __future__ import annotations
+
+import re
+
+from berkson.errors import InputError
+from berkson.formats.text import STRING, WORD, shown, unquote
+
+COMMENT = r"(?:#|//)[^\r\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?"
+_HTML = r"<(?:[^<>]++|<[^<>]*+>)*+>?"
+_STRINGS = rf"(?:{STRING})(?:\s*+\+\s*+(?:{STRING}))*+"
+_LABEL = r'"(?:[^"\\]++|\\[\s\S])*+"?|“[^“”]*+”?'  # unlike a name, it may run over several lines
+_LABELS = rf"(?:{_LABEL})(?:\s*+\+\s*+(?:{_LABEL}))*+"
+_INNER_COMMENT = COMMENT.replace("(?:#|//)", r"(?:#\s|//)")  # not a colour such as #fff
+_INSIDE = rf'(?:[^\[\]"“<#/]++|{_LABEL}|{_HTML}|{_INNER_COMMENT}|[#/])*+'
+ATTRIBUTES = rf"\[{_INSIDE}\]?"
+VALUE = rf"=\s*+(?:{_LABELS}|{_HTML}|[^\s;,\[\]{{}}\"]++)"
+NAME = rf"{WORD}['′*]*+"
+
+ARROWS = {
+    **dict.fromkeys(("->", "-->", "→", "⟶", "➔", "➝", "–>", "—>", "−>"), "->"),
+    **dict.fromkeys(("<-", "<--", "←", "⟵"), "<-"),
+    **dict.fromkeys(("<->", "<-->", "↔", "⟷", "←→"), "<->"),
+    **dict.fromkeys(("--", "---", "—", "–"), "--"),
+    **dict.fromkeys(("@->", "<-@", "@--", "--@", "@-@"), "@"),
+}
+ARROW = "|".join(sorted(ARROWS, key=len, reverse=True))
+_SPACE = r"[\s;\ufeff\u200b\u200e\u200f]*+"
+
+# A character that starts no token matches with an empty group.
+TOKEN = re.compile(
+    rf"(?:(->|{NAME}|{ARROW}|[{{}},:]|{_STRINGS}|{ATTRIBUTES}|{VALUE}|-[\d.]{WORD}|-\d)|[\s\S])"
+    rf"{_SPACE}(?:(?:{COMMENT}){_SPACE})*+"
+)
+BLANK = re.compile(rf"{_SPACE}(?:(?:{COMMENT}){_SPACE})*+")
+
+_PIECE = re.compile(_LABEL)
+_ITEM = re.compile(
+    rf"[\s,;]++|{_INNER_COMMENT}|({WORD}|{STRING})(?:\s*+=\s*+({_LABELS}|{_HTML}|[^\s;,\"=]++))?|([\s\S])"
+)
+
+
+def spelt(token: str) -> str:
+    """The text of a name or value, in which "a" + "b" is ab."""
+    return "".join(map(unquote, _PIECE.findall(token))) if token[0] in '"“' else token
+
+
+def attributes_in(token: str) -> dict[str, str]:
+    if token[-1] != "]":
+        raise InputError("this [ is never closed", "SYNTAX_ERROR")
+    attributes = {}
+    for key, value, stray in _ITEM.findall(token, 1, len(token) - 1):
+        if stray:
+            raise InputError(f"expected attributes such as [selected], found {shown(stray)}", "SYNTAX_ERROR")
+        if key:
+            attributes[spelt(key).lower()] = value and spelt(value)
+    return attributes

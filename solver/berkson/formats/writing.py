@@ -1,0 +1,40 @@
+"""A graph as dagitty text."""
+
+from __future__ import annotations
+
+import re
+
+from berkson.formats.networks import roles_of
+from berkson.graph.graph import Graph
+
+_PLAIN = re.compile(r"(?!(?:graph|node|edge|subgraph)\Z)[A-Za-z0-9_.]+", re.ASCII)
+# dagitty keeps any other backslash as it stands, so a name such as \theta reads alike in both.
+_NEEDS_ESCAPE = re.compile(r'"|\\(?=["\\\x00-\x1f\x7f-\x9f\u2028\u2029]|u[0-9a-fA-F]{4}|\Z)')
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+
+def graph_text(graph: Graph) -> str:
+    """It reads back as an equal graph, with the same positions."""
+    names = {v: _written(v) for v in graph.nodes}
+    attributes: dict[str, list[str]] = {v: [] for v in graph.nodes}
+    for role, nodes in roles_of(graph).items():
+        for v in nodes:
+            attributes[v].append(role)
+    for v, (x, y) in graph.positions.items():
+        if v in attributes:
+            attributes[v].append(f'pos="{x},{y}"')
+    lines = [
+        f"{names[v]} [{','.join(own)}]" if own else names[v]
+        for v, own in attributes.items()
+        if own or not (graph.parents[v] or graph.children[v] or v in graph.siblings)
+    ]
+    lines += [f"{names[a]} -> {names[b]}" for a, b in graph.directed]
+    lines += [f"{names[a]} <-> {names[b]}" for a, b in graph.bidirected]
+    return "\n  ".join(["dag {", *lines]) + "\n}\n"
+
+
+def _written(name: str) -> str:
+    if _PLAIN.fullmatch(name):
+        return name
+    escaped = _NEEDS_ESCAPE.sub(r"\\\g<0>", name)
+    return '"' + _CONTROL.sub(lambda control: f"\\u{ord(control[0]):04x}", escaped) + '"'
