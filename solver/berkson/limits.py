@@ -37,6 +37,11 @@ WORKER_BYTES = Limit(2 * 2**30, "bytes of memory in one worker")
 QUEUED_SEARCHES = Limit(64, "searches waiting for a worker")
 TOKENS = Limit(8_000_000, "names and symbols in one text")
 EXPRESSION_TOKENS = Limit(1_000_000, "names and symbols in one query or formula")
+MODEL_BYTES = Limit(8 * 2**20, "bytes in one model file")
+MODEL_TERMS = Limit(500_000, "terms in one model file")
+MODEL_WORK = Limit(2**26, "steps in one operation on a model")
+SAMPLE_CELLS = Limit(20_000_000, "values in one sample")
+SELECTION_BOUNDS = Limit(50, "inequalities that select in one linear model")
 
 DEFAULT_SECONDS = 5.0
 
