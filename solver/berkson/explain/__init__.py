@@ -1,0 +1,1 @@
+"""Answers for people: words, LaTeX, drawings and reports. Nothing here decides or checks anything."""
