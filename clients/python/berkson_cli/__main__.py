@@ -1,0 +1,3 @@
+from berkson_cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,12 @@
+"""One module a command, imported only when it is run.
+
+Each has `add_arguments(parser)` and `run(arguments)`, which may return an exit status. Its docstring is its
+help, so it imports numpy, Z3 and gRPC only inside `run`.
+"""
+
+COMMANDS = {
+    "ask": "decide whether a query can be recovered, and prove it",
+    "batch": "answer many questions, one JSON request a line",
+    "graph": "show how a graph was read",
+    "serve": "run the gRPC service and the web page",
+}

@@ -1,0 +1,54 @@
+"""Decide whether a query can be recovered from a selected sample, and prove it.
+
+berkson ask "X -> Y -> S" "P(Y | X)" --selection S
+berkson ask study.dagitty "P(Y | do(X))" --external Age,Sex --save answer.json
+"""
+
+from __future__ import annotations
+
+import json
+from argparse import ArgumentParser, Namespace
+
+import berkson
+from berkson_api.mapping.evidence import read_answer
+from berkson_api.mapping.problem import read_options, read_problem
+from berkson_api.v1.evidence_pb2 import AskResponse
+from berkson_api.v1.problem_pb2 import AskRequest
+from berkson_cli import files, terminal
+from berkson_cli.arguments import add_json, add_problem, add_server, ask_request, reasoner
+
+FORMAT_VERSION = 1
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_problem(parser)
+    parser.add_argument("--save", metavar="FILE", help="write the problem and its answer, for berkson audit")
+    add_json(parser)
+    add_server(parser)
+
+
+def run(arguments: Namespace) -> None:
+    request = ask_request(arguments)
+    with reasoner(arguments) as engine, terminal.progress("searching for a proof"):
+        if arguments.save:
+            files.check_writable(arguments.save)
+        response = engine.call(request, AskResponse)
+    if arguments.save:
+        files.write(arguments.save, _saved(request, response))
+    if arguments.save == "-":
+        return
+    if arguments.json:
+        terminal.show_json(response)
+    else:
+        terminal.show(str(read_answer(response, read_problem(request))))
+
+
+def _saved(request: AskRequest, response: AskResponse) -> str:
+    from google.protobuf.json_format import MessageToDict
+
+    fields = {
+        "formatVersion": FORMAT_VERSION,
+        "problem": MessageToDict(request),
+        "answer": MessageToDict(response),
+    }
+    return terminal.inert(json.dumps(fields, indent=2, ensure_ascii=False)) + "\n"

@@ -1,0 +1,48 @@
+"""Show how a graph was read: its nodes, its edges and their roles. A cycle is no error here."""
+
+from __future__ import annotations
+
+import json
+from argparse import ArgumentParser, Namespace
+
+from berkson.core.term import quoted
+from berkson.graph import Graph
+from berkson_api.mapping.problem import read_graph
+from berkson_cli import terminal
+from berkson_cli.arguments import add_graph, add_json, graph_message
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_graph(parser, cyclic=False)
+    add_json(parser)
+
+
+def run(arguments: Namespace) -> None:
+    with terminal.progress("reading the graph"):
+        graph = read_graph(graph_message(arguments))
+    if arguments.json:
+        fields = {"nodes": graph.nodes, "edges": _edges(graph), **_roles(graph), "acyclic": graph.acyclic}
+        terminal.show(json.dumps(fields, ensure_ascii=False))
+    else:
+        terminal.show(_described(graph))
+
+
+def _edges(graph: Graph) -> list[tuple[str, str, str]]:
+    return [(a, "->", b) for a, b in graph.directed] + [(a, "<->", b) for a, b in graph.bidirected]
+
+
+def _roles(graph: Graph) -> dict[str, tuple[str, ...]]:
+    return {
+        "exposure": graph.exposure,
+        "outcome": graph.outcome,
+        "selected": graph.selection,
+        "latent": graph.latent,
+    }
+
+
+def _described(graph: Graph) -> str:
+    edges = _edges(graph)
+    lists = {f"nodes ({len(graph.nodes):,})": graph.nodes, **_roles(graph)}
+    lines = [f"{label}: {', '.join(map(quoted, names)) or '(none)'}" for label, names in lists.items()]
+    lines.append(f"edges ({len(edges):,}{'' if graph.acyclic else ', with a cycle'}):")
+    return "\n".join(lines + [f"  {quoted(a)} {arrow} {quoted(b)}" for a, arrow, b in edges])
