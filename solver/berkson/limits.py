@@ -42,6 +42,10 @@ MODEL_TERMS = Limit(500_000, "terms in one model file")
 MODEL_WORK = Limit(2**26, "steps in one operation on a model")
 SAMPLE_CELLS = Limit(20_000_000, "values in one sample")
 SELECTION_BOUNDS = Limit(50, "inequalities that select in one linear model")
+CALLS = Limit(256, "calls in flight in one server")
+CALL_BYTES = Limit(256 * 2**20, "bytes of requests in flight in one server")
+CALL_SECONDS = Limit(3_600, "seconds for one call to a server")
+UPLOAD_SECONDS = Limit(120, "seconds to send one request to a server")
 
 DEFAULT_SECONDS = 5.0
 
