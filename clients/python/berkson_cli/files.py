@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import io
 import os
 import sys
 from pathlib import Path
-from typing import BinaryIO
 
 from berkson import limits
 from berkson.errors import InputError
@@ -14,7 +14,7 @@ from berkson.errors import InputError
 _inputs: list[os.stat_result] = []
 
 
-def open_input(path: str | Path) -> BinaryIO:
+def open_input(path: str | Path) -> io.BufferedReader:
     """A file, or standard input for `-`. From now on `write` refuses to replace it."""
     try:
         # Not sys.stdin itself: Python cannot exit while a thread is waiting on that.

@@ -16,7 +16,7 @@ from collections.abc import Callable, Generator, Iterable, Sequence
 from typing import Generic, TypeVar
 
 from berkson.engine import workers
-from berkson.errors import BerksonError, BusyError, OutOfTime
+from berkson.errors import BerksonError, BusyError, LimitError, OutOfTime
 from berkson.limits import Deadline
 
 Item = TypeVar("Item")
@@ -75,13 +75,14 @@ def spread(
     lanes: int,
     here: Callable[[list[Item]], Sequence[Result | BerksonError]] | None = None,
     head_start: float = 0.0,
+    blame: tuple[type[BerksonError], ...] = (workers.WorkerLost, LimitError),
     deadline: Deadline | None = None,
 ) -> Generator[Result | BerksonError]:
     """The items' results in order, from up to `lanes` calls of `work` at once.
 
-    `work` returns the results of a chunk's first items, at least one. If it raises an error that one item
-    may have caused, the items are tried again one by one. `here` does the same job on the caller's thread,
-    until it has taken `head_start` seconds and there is still a backlog.
+    `work` returns the results of a chunk's first items, at least one. If it raises an error in `blame`, which
+    one item may have caused, the items are tried again one by one; any other ends the batch. `here` does the
+    same job on the caller's thread, until it has taken `head_start` seconds and there is still a backlog.
     """
     window: _Window[Item, Result] = _Window(lanes, deadline or Deadline())
     try:
@@ -92,7 +93,7 @@ def spread(
             head_start -= time.monotonic() - started
             yield from window.collect(wait=False)
         for _ in range(0 if window.finished else lanes):
-            window.start(lambda: _lane(work, window))
+            window.start(lambda: _lane(work, window, blame))
         while results := window.collect(wait=True):
             yield from results
     finally:
@@ -100,14 +101,14 @@ def spread(
 
 
 def _lane(
-    work: Callable[[list[Item]], Sequence[Result | BerksonError]], window: _Window[Item, Result]
+    work: Callable[[list[Item]], Sequence[Result | BerksonError]],
+    window: _Window[Item, Result],
+    blame: tuple[type[BerksonError], ...],
 ) -> None:
     def attempt(chunk: list[tuple[int, Item]]) -> int:
         try:
             results = work([item for _, item in chunk])
-        except (BusyError, OutOfTime):
-            raise
-        except BerksonError as error:
+        except blame as error:
             if len(chunk) > 1:
                 return min(attempt([entry]) for entry in chunk)
             results = [error]

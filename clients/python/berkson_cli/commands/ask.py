@@ -9,9 +9,8 @@ from __future__ import annotations
 import json
 from argparse import ArgumentParser, Namespace
 
-import berkson
 from berkson_api.mapping.evidence import read_answer
-from berkson_api.mapping.problem import read_options, read_problem
+from berkson_api.mapping.problem import read_problem
 from berkson_api.v1.evidence_pb2 import AskResponse
 from berkson_api.v1.problem_pb2 import AskRequest
 from berkson_cli import files, terminal

@@ -1,0 +1,97 @@
+"""Lines of JSON in, lines of JSON out: on this machine's cores, through a service, or on a Dask cluster."""
+
+from __future__ import annotations
+
+import io
+import json
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import CancelledError
+from typing import TypeAlias
+
+from berkson import limits
+from berkson.engine.stream import spread, stream, time_slice
+from berkson.engine.workers import WorkerLost
+from berkson.errors import BerksonError, EvidenceError, InputError, LimitError
+from berkson_api.handlers import Reasoner
+from berkson_api.handlers.ask import ask
+from berkson_api.mapping.errors import write_error
+from berkson_api.mapping.json import read_json, write_json
+from berkson_api.v1.problem_pb2 import AskRequest
+from berkson_api.v1.reasoner_pb2 import AskBatchRequest, AskBatchResponse, AskResult
+
+Results: TypeAlias = Generator[str | BerksonError]
+
+_CALLS_AT_ONCE = 4
+_MOST_CLUSTER_TASKS = 256
+
+
+def read_lines(file: io.BufferedReader) -> Iterator[bytes]:
+    """Each line that is not blank, in UTF-8. Of one past the size limit, only enough is kept to refuse it."""
+
+    encoding = json.detect_encoding(file.peek(4))
+    most = limits.MESSAGE_BYTES.most + 1
+    with io.TextIOWrapper(file, encoding, "surrogateescape") as text:
+        while line := text.readline(most):
+            rest = line
+            while len(rest) == most and not rest.endswith("\n"):
+                rest = text.readline(most)
+            if not line.isspace():
+                yield line.removesuffix("\n").encode(errors="surrogateescape")
+
+
+def error_line(error: Exception) -> str:
+    return write_json(AskResult(error=write_error(error)))
+
+
+def answer_line(line: bytes) -> str:
+    try:
+        return write_json(ask(read_json(line, AskRequest), limits.Deadline()))
+    except Exception as error:  # even a fault of Berkson's own must not cost the other lines
+        return error_line(error)
+
+
+def on_cores(lines: Iterable[bytes]) -> Results:
+    return stream(answer_line, lines)
+
+
+def on_service(lines: Iterable[bytes], service: Reasoner) -> Results:
+    """A chunk whose answers are too large for one message, or do not hold, is asked again line by line."""
+
+    def work(chunk: list[bytes]) -> list[str]:
+        batch, refused = AskBatchRequest(), {}
+        for place, line in enumerate(chunk):
+            try:
+                batch.requests.append(read_json(line, AskRequest))
+            except BerksonError as error:
+                refused[place] = error_line(error)
+        results = service.call(batch, AskBatchResponse).results if batch.requests else []
+        answered = (write_json(result if result.HasField("error") else result.response) for result in results)
+        return [refused.get(place) or next(answered) for place in range(len(chunk))]
+
+    return spread(work, lines, lanes=_CALLS_AT_ONCE, blame=(LimitError, EvidenceError))
+
+
+def on_cluster(lines: Iterable[bytes], address: str) -> Results:
+    """Dask itself runs a task again when its worker dies. Every worker needs Berkson installed."""
+    try:
+        import distributed
+    except ImportError:
+        raise InputError(
+            '--dask needs the cluster extra: pip install ".[cluster]"', "MISSING_EXTRA"
+        ) from None
+    try:
+        cluster = distributed.Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise BerksonError(f"cannot reach a Dask scheduler at {address}: {error}", "UNREACHABLE") from None
+
+    def work(chunk: list[bytes]) -> list[str | BerksonError]:
+        try:
+            return list(cluster.submit(time_slice, answer_line, tuple(chunk), pure=False).result())
+        except distributed.KilledWorker:
+            raise WorkerLost("every Dask worker that took this line died") from None
+        except CancelledError:
+            raise BerksonError(f"lost the Dask scheduler at {address}", "UNREACHABLE") from None
+
+    with cluster:
+        threads = sum(cluster.nthreads().values())
+        yield from spread(work, lines, lanes=min(2 * threads + 2, _MOST_CLUSTER_TASKS))
