@@ -1,5 +1,6 @@
 """Text in: graph files, queries and formulas, as people write them."""
 
+from berkson.formats.formulas import parse_formula
 from berkson.formats.graphs import parse_graph
 from berkson.formats.networks import from_networkx, to_networkx
 from berkson.formats.queries import parse_names, parse_query
@@ -10,6 +11,7 @@ __all__ = [
     "decode",
     "from_networkx",
     "graph_text",
+    "parse_formula",
     "parse_graph",
     "parse_names",
     "parse_query",

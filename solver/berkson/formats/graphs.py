@@ -17,7 +17,7 @@ from berkson.graph.graph import Graph
 _OPENING = rf"(?i:(?:strict\s++)?(?P<type>dag|digraph|graph|pdag|mag|pag))(?:\s++{WORD}|\s*+(?:{STRING}))?"
 # The other branches pass over what may hold a header's words without being one. R wraps one in quotes.
 _HEADER = re.compile(
-    rf"""(?:[(=]\s*+["']++\s*+)?{_OPENING}\s*+(?:(?:{COMMENT})\s*+)*+\{{"""
+    rf"""(?:(?:\w++\s*+<-\s*+[\w:.]++)?[(=]\s*+["']++\s*+)?{_OPENING}\s*+(?:(?:{COMMENT})\s*+)*+\{{"""
     rf"|\w++://\S*+|(?:{ARROW})\s*+{WORD}|{WORD}|{STRING}|{COMMENT}"
 )
 _TO_BRACE = re.compile(rf'(?:[^{{}}"“\[=#/]++|{STRING}|{ATTRIBUTES}|{VALUE}|{COMMENT}|[=/])*+([{{}}])?')

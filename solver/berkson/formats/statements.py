@@ -69,7 +69,9 @@ class _Parser:
         if token:
             found = self.text[self.span[1] : self.span[1] + 1] if token == _END else token
             return InputError(f"expected {wanted}, found {shown(found)}", "SYNTAX_ERROR")
-        character = self.text[self.offset()]
+        character = self.text[offset := self.offset()]
+        if self.text.startswith("/*", offset):
+            return InputError("this comment is never closed", "SYNTAX_ERROR")
         hint = _HINTS.get(character, "put a name that holds it in double quotes")
         return InputError(f"unexpected {shown(character)}: {hint}", "SYNTAX_ERROR")
 

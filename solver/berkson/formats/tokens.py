@@ -27,13 +27,13 @@ ARROWS = {
 }
 ARROW = "|".join(sorted(ARROWS, key=len, reverse=True))
 _SPACE = r"[\s;\ufeff\u200b\u200e\u200f]*+"
+BLANK = re.compile(rf"{_SPACE}(?:(?:{COMMENT.removesuffix('?')}){_SPACE})*+")
 
-# A character that starts no token matches with an empty group.
+# A character that starts no token, or a comment that is never closed, matches with an empty group.
 TOKEN = re.compile(
-    rf"(?:(->|{NAME}|{ARROW}|[{{}},:]|{_STRINGS}|{ATTRIBUTES}|{VALUE}|-[\d.]{WORD}|-\d)|[\s\S])"
-    rf"{_SPACE}(?:(?:{COMMENT}){_SPACE})*+"
+    rf"(?:(->|{NAME}|{ARROW}|[{{}},:]|{_STRINGS}|{ATTRIBUTES}|{VALUE}|-[\d.]{WORD}|-\d)|/\*[\s\S]*+|[\s\S])"
+    + BLANK.pattern
 )
-BLANK = re.compile(rf"{_SPACE}(?:(?:{COMMENT}){_SPACE})*+")
 
 _PIECE = re.compile(_LABEL)
 _ITEM = re.compile(

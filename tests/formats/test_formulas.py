@@ -1,0 +1,139 @@
+import itertools
+import math
+import random
+from functools import cache
+
+import pytest
+
+from berkson.core.formula import Formula, Probability, Product, Ratio, Sum
+from berkson.core.problem import Problem, Query
+from berkson.engine.pose import pose
+from berkson.errors import InputError, LimitError
+from berkson.formats import parse_formula
+from berkson.graph.graph import Graph
+
+PROBLEM = pose("Z -> X -> Y; Z -> Y; W1 -> Z -> S; S [selected]", "P(Y | do(X))")
+ADJUSTED = (Probability(("Y",), ("X", "Z"), True), Probability(("Z",)), Product((0, 1)), Sum(("Z",), 2))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sum_z P(y|x,z,S=1) P(z)",
+        "Σ_{Z} P(Y | X, Z, S=1) * P(Z)",
+        "∑z[P(y|x,z,s=1)·P(z)]",
+        "Σz P(Y=y | X=x, Z=z, S = 1) × Pr(z)",
+        "sum_z' Ps(y | x, z') P(z′)",
+        "P(y | do(x)) = sum_(z) (P(y|x,S=1,z)) P(z).",
+        r"$\sum_{z} \left[ P(y \mid x, z, S=1) \, P(z) \right]$",
+    ],
+)
+def test_spellings(text):
+    assert parse_formula(text, PROBLEM) == Formula(ADJUSTED, ("S",))
+
+
+@pytest.mark.parametrize(
+    ("text", "same"),
+    [
+        ("sum_{z,x'} P(z|x) P(y|x',z) P(x')", "sum_z P(z|x) [sum_x P(y|x,z) P(x)]"),
+        ("sum_x' P(x') sum_z P(z|x) P(y|x',z)", "sum_z P(z|x) [sum_x P(x) P(y|x,z)]"),
+        ("sum_x' P(y, x') / P(x)", "[sum_x P(y, x)] / P(x)"),
+        ("sum_z P(y,z) / sum_y P(y,z) P(w_1)", "sum_Z [P(Y,Z) / [sum_Y [P(Y,Z) P(W1)]]]"),
+        ("P(y) / P(x) * P(z)", r"\frac{P(y) P(z)}{P(x)}"),
+        ("f(y) / sum_y f(y) where f(y) = P(y)", "P(y) / [sum_y P(y)]"),
+    ],
+)
+def test_scope(text, same):
+    assert parse_formula(text, PROBLEM) == parse_formula(same, PROBLEM)
+
+
+@pytest.mark.parametrize(
+    ("text", "column", "words"),
+    [
+        ("P(y | q)", 7, "no variable q"),
+        ("P(y | do(x))", 7, "no do"),
+        ("P(y) + P(x)", 6, "only sums"),
+        ("P(y) / P(x) P(z)", 13, "ambiguous"),
+        ("P(y | x')", 7, "no sum over"),
+        ("P(y | X=1)", 9, "every value"),
+        ("P(y | S=0)", 9, "expected 1"),
+        ("P(y, y)", 1, "repeats"),
+        ("P(S=1 | y)", 1, "after the bar"),
+        ("P(y | x) = P(y | x, S=1)", 1, "not the query"),
+        ("f1(y)", 1, "is defined"),
+        ("f1(y) where f1(y) = P(x)", 13, "must list X"),
+        ("f1(y) where f1(y) = f1(y)", 26, "by itself"),
+        ("sum_x' P(y) / [sum_z P(z|x) P(z|x')]", 5, "two values of X"),
+        ("[P(y)", 6, "found the end"),
+        ("__import__('os')", 1, "expected a probability"),
+    ],
+)
+def test_refusals(text, column, words):
+    with pytest.raises(InputError, match=words) as caught:
+        parse_formula(text, PROBLEM)
+    assert caught.value.details == {"line": 1, "column": column}
+
+
+def test_letter_case_decides_only_where_it_must():
+    problem = pose("x -> X -> Age -> AGE -> S; S [selected]", "P(X)")
+    assert parse_formula("P(x | X)", problem).nodes == (Probability(("x",), ("X",)),)
+    with pytest.raises(InputError, match="any of AGE, Age"):
+        parse_formula("P(age)", problem)
+
+
+def test_the_sample_is_selected_on_every_node_or_on_none():
+    with pytest.raises(InputError, match="on T too"):
+        parse_formula("P(y | S=1)", pose("Y -> {S [selected] T [selected]}", "P(Y)"))
+    assert parse_formula("P(y)", pose("X -> Y", "P(Y)", no_selection=True)).nodes[0].selected
+
+
+def test_nesting_is_limited():
+    for opening in ("(", "sum_z "):
+        with pytest.raises(LimitError):
+            parse_formula(opening * 5000 + "P(y)", PROBLEM)
+
+
+def values(formula, names):
+    """By the definition, with an arbitrary positive number for each cell of each probability."""
+
+    @cache
+    def value(i, at):
+        cell = dict(zip(names, at, strict=True))
+        match node := formula.nodes[i]:
+            case Probability():
+                return random.Random(str((node, [cell[v] for v in node.variables + node.given]))).uniform(
+                    0.5, 1
+                )
+            case Sum(over, of):
+                states = itertools.product((0, 1), repeat=len(over))
+                return sum(
+                    value(of, tuple((cell | dict(zip(over, s, strict=True))).values())) for s in states
+                )
+            case Product(of):
+                return math.prod(value(j, at) for j in of)
+            case Ratio(above, below):
+                return value(above, at) / value(below, at)
+
+    return [value(len(formula.nodes) - 1, at) for at in itertools.product((0, 1), repeat=len(names))]
+
+
+@pytest.mark.parametrize(
+    "names", [("X", "x", "sum_a"), ("a b", "X'", "X"), ("P", "f1", "where"), ("do", "Σ", 'a"\n')]
+)
+def test_what_is_written_reads_back(names):
+    rng = random.Random(1)
+    problem = Problem.of(Graph(nodes=[*names, "S"], selection=["S"]), Query(names[:1]))
+    defined = 0
+    for _ in range(60):
+        nodes = []
+        for i in range(rng.randint(1, 24)):
+            some = tuple(rng.sample(names, rng.randint(1, 3)))
+            a, b = (rng.randrange(max(0, i - 3), max(1, i)) for _ in "ab")
+            leaf = Probability(some[:1], some[1:], rng.random() < 0.5)
+            nodes.append(
+                rng.choice([leaf, Sum(some[:2], a), Product((a, b)), Ratio(a, b)]) if i > 1 else leaf
+            )
+        formula = Formula(tuple(nodes), ("S",))
+        defined += " where f1(" in formula.text
+        assert values(parse_formula(formula.text, problem), names) == pytest.approx(values(formula, names))
+    assert defined
