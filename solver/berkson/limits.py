@@ -46,6 +46,7 @@ CALLS = Limit(256, "calls in flight in one server")
 CALL_BYTES = Limit(256 * 2**20, "bytes of requests in flight in one server")
 CALL_SECONDS = Limit(3_600, "seconds for one call to a server")
 UPLOAD_SECONDS = Limit(120, "seconds to send one request to a server")
+SEARCH_VARIABLES = Limit(16, "variables in one search")
 
 DEFAULT_SECONDS = 5.0
 
