@@ -47,6 +47,12 @@ CALL_BYTES = Limit(256 * 2**20, "bytes of requests in flight in one server")
 CALL_SECONDS = Limit(3_600, "seconds for one call to a server")
 UPLOAD_SECONDS = Limit(120, "seconds to send one request to a server")
 SEARCH_VARIABLES = Limit(16, "variables in one search")
+DATA_CELLS = Limit(2_000_000, "distinct combinations of values in one data file")
+DATA_COLUMNS = Limit(20_000, "columns in a data file")
+UPLOADED_ROWS = Limit(100_000_000, "rows in an uploaded file")
+WORKBOOK_BYTES = Limit(2**30, "bytes in an unpacked workbook")
+REPLICATES = Limit(100_000, "bootstrap replicates")
+MODEL_ENTRIES = Limit(2**25, "distinct rows times terms in a regression model")
 
 DEFAULT_SECONDS = 5.0
 
