@@ -80,7 +80,7 @@ def on_cluster(lines: Iterable[bytes], address: str) -> Results:
             '--dask needs the cluster extra: pip install ".[cluster]"', "MISSING_EXTRA"
         ) from None
     try:
-        cluster = distributed.Client(address, timeout=10, set_as_default=False)
+        cluster = distributed.Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise BerksonError(f"cannot reach a Dask scheduler at {address}: {error}", "UNREACHABLE") from None
 
@@ -93,5 +93,5 @@ def on_cluster(lines: Iterable[bytes], address: str) -> Results:
             raise BerksonError(f"lost the Dask scheduler at {address}", "UNREACHABLE") from None
 
     with cluster:
-        threads = sum(cluster.nthreads().values())
+        threads = sum(cluster.nthreads().values())  # type: ignore[no-untyped-call]
         yield from spread(work, lines, lanes=min(2 * threads + 2, _MOST_CLUSTER_TASKS))

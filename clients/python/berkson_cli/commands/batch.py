@@ -1,4 +1,4 @@
-"""Answer many questions: one AskRequest a line in, and one AskResponse or {"error": ...} a line out, in order.
+"""Answer many questions: an AskRequest a line in; an AskResponse or {"error": ...} a line out, in order.
 
 echo '{"graph": {"text": "X -> Y -> S  S [selected]"}, "query": {"text": "P(Y | X)"}}' | berkson batch
 """

@@ -1,0 +1,31 @@
+# Needs only Python 3.11 or later. uv goes into .uv/, and Berkson with its locked dependencies into .venv/.
+PYTHON ?= python3
+UV := .uv/bin/uv
+SYNC := $(UV) sync --quiet --locked --inexact --python .uv/bin/python
+
+.PHONY: demo test lint install
+
+demo: $(UV)
+	$(SYNC) --no-dev
+	.venv/bin/python examples/demo.py
+
+test: install
+	.venv/bin/python -m pytest -q -rs
+
+lint: install
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+	.venv/bin/buf lint proto
+	.venv/bin/buf format --diff --exit-code proto
+	.venv/bin/python proto/generate.py --check
+
+install: $(UV)
+	$(SYNC) --all-extras
+
+$(UV):
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Berkson needs Python 3.11 or later: try make PYTHON=python3.12")'
+	$(PYTHON) -m venv .uv
+	echo '*' > .uv/.gitignore
+	.uv/bin/python -m pip install --quiet --disable-pip-version-check 'uv~=0.14.0'
