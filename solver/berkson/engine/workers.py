@@ -20,7 +20,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from typing import IO, Any, TypeVar, TypeVarTuple, cast
+from typing import IO, TypeVar, TypeVarTuple, cast
 
 from berkson import limits
 from berkson.errors import BerksonError, BusyError
@@ -53,12 +53,12 @@ def run(function: Callable[[*Arguments], Result], *args: *Arguments, deadline: D
     """
     request = pickle.dumps((function, args), pickle.HIGHEST_PROTOCOL)
     with pool.lease(deadline) as worker:
-        reply = worker.call(request, deadline)
-    succeeded, value = pickle.loads(reply)
+        succeeded, value = pickle.loads(worker.call(request, deadline))
+        if not succeeded and isinstance(value, MemoryError):
+            # Raised inside the lease, so that the worker goes, with any cache that has filled it.
+            limits.WORKER_BYTES.enforce(float("inf"))
     if succeeded:
         return cast(Result, value)
-    if isinstance(value, MemoryError):
-        limits.WORKER_BYTES.enforce(float("inf"))
     raise value
 
 
@@ -207,7 +207,7 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-_inherited: list[Any] = []
+_inherited: list[Worker] = []
 pool = Pool(cores())
 atexit.register(pool.close)
 if hasattr(os, "register_at_fork"):
