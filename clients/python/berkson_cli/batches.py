@@ -35,7 +35,7 @@ def read_lines(file: io.BufferedReader) -> Iterator[bytes]:
             rest = line
             while len(rest) == most and not rest.endswith("\n"):
                 rest = text.readline(most)
-            if not line.isspace():
+            if len(line) == most or not line.isspace():
                 yield line.removesuffix("\n").encode(errors="surrogateescape")
 
 
