@@ -1,0 +1,144 @@
+"""Linear models with exact coefficients. Selection restricts their noise and leaves them linear."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property
+from typing import final
+
+import numpy as np
+
+from berkson import limits
+from berkson.core.factors import Table
+from berkson.errors import InputError
+from berkson.scm import continuous, moments
+from berkson.scm.conditioning import impossible
+from berkson.scm.continuous import Source, connected, names_in
+from berkson.scm.forms import Bound, Form, bound_of, eliminated, linear_form
+from berkson.scm.model import StructuralModel
+from berkson.scm.questions import Question, Result, Worlds
+from berkson.scm.structure import Readers, in_stages
+from berkson.scm.syntax import Expr
+from berkson.scm.values import Value, shown
+
+
+@final
+class LinearModel(StructuralModel):
+    """Build one with `parse_model`. The noise has its law given that each form in `bounds` is positive."""
+
+    equations: dict[str, Form]
+    noise: dict[str, Source]
+
+    def __init__(
+        self, noise: dict[str, Source], equations: dict[str, Form], bounds: Sequence[Form] = ()
+    ) -> None:
+        self.noise, self.equations, self.bounds = noise, equations, bounds
+
+    @cached_property
+    def _tied(self) -> dict[str, tuple[str, ...]]:
+        blocks = [tuple(names_in(group)) for group in connected(self.bounds)]
+        return {u: block for block in blocks for u in block}
+
+    @property
+    def blocks(self) -> list[tuple[str, ...]]:
+        return list(dict.fromkeys(self._tied.get(u, (u,)) for u in self.noise))
+
+    def setting(self, name: str, expr: Expr) -> Value:
+        def refuse(_: Expr) -> Form:
+            raise InputError(f"{shown(name)} can be set only to a number", "UNKNOWN_VALUE")
+
+        return linear_form(expr, refuse, limits.Budget(limits.MODEL_WORK)).constant
+
+    def _in_noise(
+        self, do: list[Expr], quantities: list[Expr], conditions: list[Expr]
+    ) -> tuple[list[Form], list[Bound]]:
+        """The quantities and the conditions, solved in terms of the noise."""
+        budget = limits.Budget(limits.MODEL_WORK)
+        worlds = Worlds(self.equations, self.noise, self.setting, do, budget)
+
+        def resolve(term: Expr) -> Form:
+            return Form({worlds.node(term): 1})
+
+        bounds = [bound_of(condition, resolve, budget) for condition in conditions]
+        forms = [linear_form(expr, resolve, budget) for expr in quantities] + [bound.form for bound in bounds]
+        if worlds.free:
+            raise InputError("in a linear model each setting needs a value, as in do(X=1)", "BAD_QUERY")
+        network = {node: Form({}, Fraction(value)) for node, (_, value) in worlds.fixed.items()}
+        for node, (v, inputs) in worlds.copies.items():
+            equation = self.equations[v]
+            network[node] = equation.renamed(dict(zip(equation.names, inputs, strict=True)))
+        solved = list(
+            eliminated(network | {worlds.fresh(): form for form in forms}, network, budget).values()
+        )
+        count = len(quantities)
+        return solved[:count], [Bound(f, b.strict) for f, b in zip(solved[count:], bounds, strict=True)]
+
+    def _selecting(self, bounds: list[Bound]) -> Sequence[Form]:
+        """The model's own bounds, with these."""
+        if not all(bound.holds for bound in bounds if not bound.form.terms):
+            raise impossible()
+        added = [bound.form for bound in bounds if bound.form.terms]
+        return continuous.essential(self.noise, [*self.bounds, *added]) if added else self.bounds
+
+    def _answer(self, question: Question, draws: int, seed: int) -> Result:
+        given = [c for item in question.given for c in item.expr.conjuncts()]
+        outcome = [item.expr for item in question.outcome]
+        events = [c for expr in outcome for c in expr.conjuncts()] if question.kind == "P" else []
+        forms, bounds = self._in_noise(question.do, [] if events else outcome, events + given)
+        selected = self._selecting(bounds[len(events) :])
+        if events:
+            limits.SELECTION_BOUNDS.enforce(len(events))
+            if not all(bound.holds for bound in bounds[: len(events)] if not bound.form.terms):
+                return Result(question.text, (), {(): Fraction()})
+            forms = [bound.form for bound in bounds[: len(events)] if bound.form.terms]
+        with _floating_point():
+            return moments.answer(question, self.noise, selected, forms, draws, seed)
+
+    def _intervened(self, settings: Mapping[str, Value]) -> LinearModel:
+        constants = {v: Form({}, Fraction(value)) for v, value in settings.items()}
+        return LinearModel(self.noise, self.equations | constants, self.bounds)
+
+    def _without(self, names: list[str]) -> LinearModel:
+        # Unread noise stays: a model with none left would read back as a finite one.
+        equations = eliminated(self.equations, names, limits.Budget(limits.MODEL_WORK), Readers(self.readers))
+        return LinearModel(self.noise, equations, self.bounds)
+
+    def _conditioned(self, conditions: list[Expr], removing: list[str]) -> LinearModel:
+        bounds = self._selecting(self._in_noise([], [], conditions)[1])
+        return LinearModel(self.noise, self._without(removing).equations, bounds)
+
+    def _twinned(self, copies: Mapping[str, str]) -> LinearModel:
+        equations = {copy: self.equations[v].renamed(copies) for v, copy in copies.items()}
+        return LinearModel(self.noise, self.equations | equations, self.bounds)
+
+    def _causes(self, name: str) -> tuple[Iterable[str], Iterable[object]]:
+        inputs = self.equations[name].names
+        blocks = dict.fromkeys(self._tied.get(u, (u,))[0] for u in inputs if u in self.noise)
+        return [v for v in inputs if v in self.equations], blocks
+
+    def _sample(self, rows: int, random: np.random.Generator) -> dict[str, Table]:
+        budget = limits.Budget(limits.MODEL_WORK)
+        with _floating_point():
+            columns = continuous.draw(self.noise, self.bounds, self.noise, rows, random)
+            for stage in in_stages(self.equations, self.equations):
+                loop = {v: self.equations[v] for v in stage}
+                while loop:  # solve for one variable, which the rest then take as an input
+                    v, *rest = loop
+                    form = eliminated(loop, rest, budget)[v] if rest else loop[v]
+                    budget.spend(len(form.terms) * rows // 10)
+                    columns[v] = continuous.evaluated(form, columns, rows)
+                    del loop[v]
+        return {v: columns[v] for v in self.equations}
+
+
+@contextlib.contextmanager
+def _floating_point() -> Iterator[None]:
+    try:
+        with np.errstate(over="raise", invalid="raise"):
+            yield
+    except ArithmeticError:
+        raise InputError(
+            "the model's numbers are too large or small for floating point", "BAD_NUMBER"
+        ) from None

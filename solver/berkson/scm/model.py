@@ -1,0 +1,194 @@
+"""What every structural causal model can do."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from itertools import combinations
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from berkson import limits
+from berkson.core.factors import Table
+from berkson.errors import InputError
+from berkson.graph.graph import Graph, as_names
+from berkson.scm.questions import (
+    Question,
+    Result,
+    check_endogenous,
+    parse_event,
+    parse_question,
+    parse_settings,
+)
+from berkson.scm.structure import Reads, readers_of
+from berkson.scm.syntax import Expr
+from berkson.scm.values import Value, exact_value, name_text, value_text
+
+DEFAULT_DRAWS = 100_000
+
+
+class Mediation(NamedTuple):
+    """Differences of means. The total effect is the sum of the other two."""
+
+    total: Result
+    direct: Result
+    indirect: Result
+
+
+class StructuralModel(ABC):
+    """Each endogenous variable follows an equation in the others and in independent blocks of noise.
+
+    The model is simple: every subset of its equations has one solution. It is immutable, and each
+    operation returns a new model. `str(model)` is its file, which `parse_model` reads.
+    """
+
+    equations: Mapping[str, Reads]
+    noise: Mapping[str, object]
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """The endogenous variables."""
+        return tuple(self.equations)
+
+    @property
+    @abstractmethod
+    def blocks(self) -> list[tuple[str, ...]]:
+        """The exogenous variables, in blocks that are independent of one another."""
+
+    @cached_property
+    def readers(self) -> dict[str, list[str]]:
+        """The equations that read each variable."""
+        return readers_of(self.equations)
+
+    def query(self, text: str, *, draws: int = DEFAULT_DRAWS, seed: int = 0) -> Result:
+        """Such as `P(Y | do(X=1), S=1)` or `E(Y[X=1] - Y[X=0] | S=1)`. Only a linear model ever draws."""
+        self._check_draws(draws, 2, seed)
+        return self._answer(parse_question(text), draws, seed)
+
+    def mediation(
+        self,
+        treatment: str,
+        outcome: str,
+        mediators: Iterable[str],
+        *,
+        treated: Value | float = 1,
+        control: Value | float = 0,
+        given: str = "",
+        draws: int = DEFAULT_DRAWS,
+        seed: int = 0,
+    ) -> Mediation:
+        """The total, natural direct and natural indirect effects, among the units in which `given` holds.
+
+        The direct effect holds the mediators as they would be under `control`, and the indirect effect
+        holds the treatment at `treated`.
+        """
+        through = list(as_names(mediators))
+        if not through or len({treatment, outcome, *through}) < len(through) + 2:
+            raise InputError("name a treatment, an outcome and mediators, all different", "BAD_QUERY")
+        if given:
+            parse_event(given)
+        on, off = (f"{name_text(treatment)}={value_text(exact_value(v))}" for v in (treated, control))
+        crossed = ", ".join([on, *(f"{name_text(m)}[{off}]" for m in through)])
+        y, among = name_text(outcome), f" | {given}" * bool(given)
+        contrasts = [(on, off), (crossed, off), (on, crossed)]
+        return Mediation(
+            *(self.query(f"E({y}[{a}] - {y}[{b}]{among})", draws=draws, seed=seed) for a, b in contrasts)
+        )
+
+    def intervene(self, settings: Mapping[str, Value | float] | str) -> Self:
+        """The model with constants in place of some equations: `{"X": 1}`, or the text `X=1`."""
+        if isinstance(settings, str):
+            written = parse_settings(settings)
+        else:
+            written = {v: Expr("value", exact_value(value)) for v, value in settings.items()}
+        return self._intervened({v: self.setting(v, written[v]) for v in self._endogenous(written)})
+
+    def marginalise(self, names: Iterable[str]) -> Self:
+        """The model without these variables, whose solutions are put into the other equations."""
+        return self._without(self._endogenous(names))
+
+    def condition(self, event: str, *, keep: bool = False) -> Self:
+        """The model of the units in which an event such as `S=1` holds. Selection precedes any intervention.
+
+        The noise takes its law given the event, and merges into the finest blocks that stay independent.
+        The event's endogenous variables are then marginalised, unless `keep` is set.
+        """
+        conditions = parse_event(event)
+        named = {v: None for expr in conditions for v in expr.names if v in self.equations}
+        return self._conditioned(conditions, [] if keep else list(named))
+
+    def twin(self) -> Self:
+        """The model beside a copy of itself that shares its noise. X's copy is X', or X'' if need be."""
+        taken = {*self.equations, *self.noise}
+        primes = "'"
+        while any(v + primes in taken for v in self.equations):
+            primes += "'"
+        limits.NODES.enforce(len(taken) + len(self.equations))
+        limits.NAME_LENGTH.enforce(max(map(len, self.equations), default=0) + len(primes))
+        return self._twinned({v: v + primes for v in self.equations})
+
+    def graph(self) -> Graph:
+        """An edge for each input that makes a difference, and `<->` for each shared block of noise."""
+        directed, sharing = [], dict[object, list[str]]()
+        for v in self.equations:
+            parents, blocks = self._causes(v)
+            directed += [(p, v) for p in parents]
+            for block in blocks:
+                sharing.setdefault(block, []).append(v)
+        limits.EDGES.enforce(sum(len(group) * (len(group) - 1) // 2 for group in sharing.values()))
+        bidirected = [pair for group in sharing.values() for pair in combinations(group, 2)]
+        return Graph(directed, bidirected, nodes=self.equations, cyclic=True)
+
+    def sample(self, rows: int, *, seed: int = 0) -> dict[str, Table]:
+        """Independent units, as a column for each endogenous variable. `pandas.DataFrame` takes it."""
+        self._check_draws(rows, 1, seed)
+        limits.SAMPLE_CELLS.enforce(rows * (len(self.equations) + len(self.noise)))
+        return self._sample(rows, np.random.default_rng(seed))
+
+    def __str__(self) -> str:
+        from berkson.scm.writing import model_text
+
+        return model_text(self)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {len(self.equations)} variables>"
+
+    def _endogenous(self, names: Iterable[str]) -> list[str]:
+        found = list(dict.fromkeys(as_names(names)))
+        for name in found:
+            check_endogenous(name, self.equations, self.noise)
+        return found
+
+    @staticmethod
+    def _check_draws(count: int, least: int, seed: int) -> None:
+        if count < least or seed < 0:
+            raise InputError(f"sampling takes at least {least} draws, and a seed of 0 or more", "BAD_OPTION")
+        limits.SAMPLE_CELLS.enforce(count)
+
+    @abstractmethod
+    def setting(self, name: str, expr: Expr) -> Value:
+        """The constant to which `expr` sets a variable."""
+
+    @abstractmethod
+    def _answer(self, question: Question, draws: int, seed: int) -> Result: ...
+
+    @abstractmethod
+    def _intervened(self, settings: Mapping[str, Value]) -> Self: ...
+
+    @abstractmethod
+    def _without(self, names: list[str]) -> Self: ...
+
+    @abstractmethod
+    def _conditioned(self, conditions: list[Expr], removing: list[str]) -> Self: ...
+
+    @abstractmethod
+    def _twinned(self, copies: Mapping[str, str]) -> Self: ...
+
+    @abstractmethod
+    def _causes(self, name: str) -> tuple[Iterable[str], Iterable[object]]:
+        """A variable's parents, and the blocks of noise on which it depends."""
+
+    @abstractmethod
+    def _sample(self, rows: int, random: np.random.Generator) -> dict[str, Table]: ...

@@ -1,0 +1,231 @@
+"""Queries on a model, their results, and the parallel worlds that they speak of."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Context
+from fractions import Fraction
+from typing import Literal, NamedTuple
+
+from berkson import limits
+from berkson.errors import InputError
+from berkson.graph.reach import closure
+from berkson.scm.structure import Reads, ancestors
+from berkson.scm.syntax import END, Expr, Parser
+from berkson.scm.values import Value, bits, shown, unknown
+
+
+class Item(NamedTuple):
+    expr: Expr
+    text: str
+
+
+class Question(NamedTuple):
+    """P, E or Cov of `outcome`, in the world that `do` makes, among the units that satisfy `given` there."""
+
+    text: str
+    kind: str
+    outcome: list[Item]
+    do: list[Expr]
+    given: list[Item]
+
+
+def parse_question(text: str) -> Question:
+    parser = Parser(text, one_line=True)
+    kind = {"p": "P", "pr": "P", "e": "E", "cov": "Cov"}.get(parser.word.lower())
+    if not kind:
+        raise parser.error("P(...), E(...) or Cov(...)")
+    parser.advance()
+    closing = "]" if parser.take("[") else ")"
+    if closing == ")":
+        parser.expect("(")
+    outcome = _items(parser)
+    right = _items(parser) if parser.take("|") else []
+    parser.expect(closing)
+    parser.expect(END, "the end of the query")
+    if len(outcome) != {"E": 1, "Cov": 2}.get(kind, len(outcome)):
+        raise InputError("E takes one quantity and Cov takes two, as in Cov(X, Y | S=1)", "BAD_QUERY")
+    acts = [item.expr[:2] == ("call", "do") for item in right]
+    do = [setting for item, act in zip(right, acts, strict=True) if act for setting in item.expr.parts]
+    given = [item for item, act in zip(right, acts, strict=True) if not act]
+    return Question(_one_line(text), kind, outcome, do, given)
+
+
+def parse_event(text: str) -> list[Expr]:
+    """The conditions of an event such as `S=1, X + Y > 2`, all of which hold."""
+    parser = Parser(text, one_line=True)
+    items = _items(parser)
+    parser.expect(END, "the end of the event")
+    for expr, written in items:
+        if not expr.is_event or any(node.kind == "setting" for node in expr.walk()):
+            message = f"{written[:60]!r} is not an event in the actual world, such as S=1 or X + Y > 2"
+            raise InputError(message, "BAD_EVENT")
+    return [conjunct for item in items for conjunct in item.expr.conjuncts()]
+
+
+def parse_settings(text: str) -> dict[str, Expr]:
+    """An intervention such as `X=1, Z=low`."""
+    parser = Parser(text, one_line=True)
+
+    def setting() -> tuple[str, Expr]:
+        name = parser.name()
+        parser.expect("=", "`=` and a value")
+        return name, parser.expression()
+
+    pairs = parser.separated(setting)
+    parser.expect(END, "the end of the intervention")
+    if len(dict(pairs)) < len(pairs):
+        raise InputError("the intervention sets a variable twice", "REPEATED_VARIABLE")
+    return dict(pairs)
+
+
+def _items(parser: Parser) -> list[Item]:
+    def item() -> Item:
+        start = parser.start
+        return Item(parser.expression(), _one_line(parser.since(start)))
+
+    return parser.separated(item)
+
+
+def _one_line(text: str) -> str:
+    return "".join(c if c.isprintable() else "?" for c in " ".join(text.split()))
+
+
+def check_endogenous(name: str, equations: Mapping[str, object], noise: Mapping[str, object]) -> None:
+    if name in noise:
+        message = f"{shown(name)} is exogenous; to set or remove it, define it with = instead of ~"
+        raise InputError(message, "EXOGENOUS_VARIABLE")
+    if name not in equations:
+        raise unknown(name, equations)
+
+
+class Worlds:
+    """One network for all the worlds of a query. They share the noise, and whatever no setting affects.
+
+    A node is a variable's name, or where settings affect it, a new name. `copies` gives each node that
+    follows an equation, with its variable and the nodes that it reads.
+    """
+
+    def __init__(
+        self,
+        equations: Mapping[str, Reads],
+        noise: Mapping[str, object],
+        value_of: Callable[[str, Expr], Value],
+        do: list[Expr],
+        budget: limits.Budget,
+    ) -> None:
+        self._equations, self._noise, self._value_of, self._budget = equations, noise, value_of, budget
+        self.copies: dict[str, tuple[str, tuple[str, ...]]] = {}
+        self.fixed: dict[str, tuple[str, Value]] = {}  # nodes set to one value
+        self.free: dict[str, str] = {}  # nodes set to each value in turn
+        self._nodes: dict[object, str] = {}
+        self._counter = itertools.count()
+        self._base: dict[str, str] = {}
+        self._base = self._world(do)
+
+    def node(self, term: Expr) -> str:
+        """The node of a term such as Y or Y[X=1]."""
+        equations, name = self._equations, term.data
+        if name not in equations and name not in self._noise:
+            raise unknown(name, [*equations, *self._noise])
+        world = self._base | self._world(term.parts)
+        if not world and name in self.copies:
+            return str(name)
+        above = ancestors(equations, [name], stop=world)
+        self._budget.spend(20 * len(above) + len(world))
+        here = self._renaming(above, world)
+        for v in above:
+            if v in equations and v not in world:
+                inputs = equations[v].names
+                if v in here:
+                    self.copies[here[v]] = (v, tuple([here.get(u, u) for u in inputs]))
+                else:
+                    self.copies[v] = (v, inputs)
+        return here.get(name, name)
+
+    def _renaming(self, above: list[str], world: dict[str, str]) -> dict[str, str]:
+        """A new node for each variable that the settings affect, named for just those that do."""
+        here = {v: world[v] for v in above if v in world}
+        if not here:
+            return here
+        children: dict[str, list[str]] = {v: [] for v in above}
+        for v in above:
+            if v in self._equations and v not in world:
+                for u in self._equations[v].names:
+                    children[u].append(v)
+        causes: dict[str, list[str]] = {}
+        for source in sorted(here):
+            reached = closure(children, children[source])
+            self._budget.spend(20 * len(reached))
+            for v in reached:
+                causes.setdefault(v, []).append(here[source])
+        return here | {v: self._named((v, *settings)) for v, settings in causes.items()}
+
+    def _world(self, settings: Sequence[Expr]) -> dict[str, str]:
+        world: dict[str, str] = {}
+        for _, name, value in settings:
+            check_endogenous(name, self._equations, self._noise)
+            if name in world:
+                raise InputError(f"{shown(name)} is set twice", "REPEATED_VARIABLE")
+            if not value:
+                world[name] = self._named(("free", name, None))
+                self.free[world[name]] = name
+            elif value[0][:2] == ("name", name):
+                world[name] = self.node(value[0])
+            else:
+                constant = self._value_of(name, value[0])
+                world[name] = self._named(("fixed", name, (constant,)))
+                self.fixed[world[name]] = (name, constant)
+        return world
+
+    def _named(self, key: object) -> str:
+        if key not in self._nodes:
+            self._nodes[key] = self.fresh()
+        return self._nodes[key]
+
+    def fresh(self) -> str:
+        """A name that is neither a variable nor a node."""
+        while True:
+            name = f"#{next(self._counter)}"
+            if name not in self._equations and name not in self._noise:
+                return name
+
+
+@dataclass(frozen=True)
+class Result:
+    """A number for each combination of the values of `columns`, which are the query's free variables."""
+
+    query: str
+    columns: tuple[str, ...]
+    rows: Mapping[tuple[Value, ...], Fraction | float]
+    method: Literal["exact", "closed form", "sampled"] = "exact"
+    standard_error: float = 0.0  # these two if sampled
+    draws: int = 0
+
+    @property
+    def value(self) -> Fraction | float:
+        """The one number of a query with no free variable."""
+        if self.columns:
+            raise InputError(f"{self.query[:100]} is a table: read its `rows`", "BAD_QUERY")
+        return self.rows[()]
+
+    def __str__(self) -> str:
+        if not self.columns:
+            error = f", standard error {self.standard_error:.2g}, {self.draws:,} draws" * bool(self.draws)
+            how = "" if self.method == "exact" else f" ({self.method}{error})"
+            return f"{self.query} = {_number_text(self.value)}{how}"
+        lines = [[*self.columns, ""], *([*map(str, at), _number_text(p)] for at, p in self.rows.items())]
+        widths = [max(len(line[i]) for line in lines) for i in range(len(self.columns))]
+        table = ["  ".join(["", *map(str.ljust, line, widths), line[-1]]).rstrip() for line in lines]
+        return "\n".join([self.query, *table])
+
+
+def _number_text(number: Fraction | float) -> str:
+    if isinstance(number, float):
+        return f"{number:.6g}"
+    decimal = f"{Context(prec=6).divide(number.numerator, number.denominator):g}"
+    if bits(number) > 128:
+        return f"{decimal} (rounded)"
+    return str(number) if number.denominator == 1 else f"{number} ({decimal})"

@@ -1,0 +1,207 @@
+"""From the statements of a model file to the finite or linear model that they define."""
+
+from __future__ import annotations
+
+import math
+from collections import ChainMap
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from berkson import limits
+from berkson.errors import InputError
+from berkson.scm import continuous, forms, solving
+from berkson.scm.equations import READABLE, Equation, Noise, lowest_terms, with_own_noise
+from berkson.scm.finite import FiniteModel
+from berkson.scm.forms import Form
+from berkson.scm.linear import LinearModel
+from berkson.scm.model import StructuralModel
+from berkson.scm.statements import ModelFile, Statement
+from berkson.scm.syntax import Expr, rewritten
+from berkson.scm.tables import CALL, OVERHEAD, Law, Tabulated, Tabulator
+from berkson.scm.values import (
+    BINARY,
+    Value,
+    brief,
+    inferred,
+    shown,
+    unknown,
+    unused,
+    value_text,
+)
+
+
+def parse_model(text: str | bytes) -> StructuralModel:
+    """Read a model file's text. The model is linear if its noise is normal or uniform, or else finite."""
+    limits.MODEL_BYTES.enforce(len(text))
+    if isinstance(text, bytes):
+        from berkson.formats import decode
+
+        text = decode(text)
+    file = ModelFile(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
+    return _linear(file) if any(_is_continuous(s.expr) for s in file.noise) else _FiniteBuilder(file).model()
+
+
+class _FiniteBuilder:
+    def __init__(self, file: ModelFile) -> None:
+        self._file, self._budget = file, file.budget
+        self._values = {name: values for name, (values, _) in file.declared.items()}
+        self._noise: dict[str, Noise] = {}
+        self._tabulate = Tabulator(self._resolve, file.budget)
+
+    def model(self) -> FiniteModel:
+        file, values = self._file, self._values
+        for statement in file.given:
+            with file.at(statement.at):
+                raise InputError(
+                    "`given` is for linear models; condition a finite model instead", "BAD_MODEL"
+                )
+        for statement in file.noise:
+            with file.at(statement.at):
+                self._add_noise(statement)
+        graph = file.graph()
+        if not graph.acyclic:  # values cannot be inferred round a loop
+            from berkson.graph.cycles import loops
+
+            for stage in loops(graph):
+                if len(stage) > 1 or stage[0] in graph.parents[stage[0]]:
+                    values |= {v: values.get(v, BINARY) for v in stage}
+        equations = {}
+        for v in graph.order:
+            with file.at(file.equations[v].at):
+                equations[v] = self._equation(v, file.equations[v])
+        if not graph.acyclic:
+            solving.check_simple(equations, self._noise, values, self._budget)
+        return FiniteModel(values, self._noise, {v: equations[v].solved_for(v) for v in file.equations})
+
+    def _resolve(self, term: Expr) -> Tabulated:
+        name, file = term.data, self._file
+        if name in file.constants:
+            return Tabulated.constant(file.constants[name])
+        if name in file.defined:
+            self._budget.spend(len(self._values[name]))
+            return Tabulated.variable(name, self._values[name])
+        if name in file.labels:
+            return Tabulated.constant(name)
+        raise unknown(name, [*file.defined, *file.labels])
+
+    def _add_noise(self, statement: Statement) -> None:
+        names, file = statement.names, self._file
+        if any(v in file.defined and v not in file.constants for v in statement.expr.names):
+            raise InputError(
+                "noise depends on no variable; write = for ~ to make this an equation", "BAD_MODEL"
+            )
+        (law,) = self._tabulate(statement.expr).defined({}).cells
+        if not isinstance(law, Law):
+            raise InputError(
+                "~ takes a distribution, such as bernoulli(1/2) or {0: 1/3, 1: 2/3}", "BAD_MODEL"
+            )
+        if len(law.rows[0]) != len(names):
+            message = "each row needs a value for each variable; independent variables take a line each"
+            raise InputError(message, "BAD_MODEL")
+        columns = [
+            self._states(v, column) for v, column in zip(names, zip(*law.rows, strict=True), strict=True)
+        ]
+        shape = [len(self._values[v]) for v in names]
+        limits.TABLE_CELLS.enforce(2 ** len(names))
+        limits.TABLE_CELLS.enforce(math.prod(shape))
+        self._budget.spend(OVERHEAD + 8 * math.prod(shape))
+        weights = np.zeros(shape, dtype=object)
+        np.add.at(weights, tuple(columns), np.array(law.weights, dtype=object))
+        self._noise |= dict.fromkeys(names, lowest_terms(names, weights))
+
+    def _states(self, name: str, seen: Sequence[Value], result: Tabulated | None = None) -> list[int]:
+        """The states of values that `name` takes, which settle its values if none were declared."""
+        if name not in self._values:
+            self._values[name] = inferred(seen)
+        state = {value: i for i, value in enumerate(self._values[name])}
+        for value in seen:
+            if value not in state:
+                when = result.where(value, self._values) if result and value in result.cells else ""
+                message = f"{shown(name)} would be {brief(value)}{when}, which is not among its values"
+                raise InputError(f"{message}; list them, as in `{shown(name)} in 0..2`", "UNKNOWN_VALUE")
+        return [state[value] for value in seen]
+
+    def _equation(self, name: str, statement: Statement) -> Equation:
+        result = self._tabulate(statement.expr).defined(self._values)
+        self._budget.spend(OVERHEAD + result.table.size * len(result.names) // 4)
+        if not any(isinstance(cell, Law) for cell in result.cells):
+            states = np.array(self._states(name, result.cells, result))
+            return Equation(result.names, states[result.table], self._source(statement, result))
+        self._budget.spend(sum(len(cell.rows) * CALL for cell in result.cells if isinstance(cell, Law)))
+        rows = [row for cell in result.cells for row in (cell.rows if isinstance(cell, Law) else [(cell,)])]
+        if any(len(row) > 1 for row in rows):
+            raise InputError("an equation's distribution has one value in each row", "BAD_MODEL")
+        self._states(name, [value for (value,) in rows], result)
+        own = unused(f"U_{name}", ChainMap[str, Any](self._values, self._file.defined))
+        equation, self._noise[own] = with_own_noise(result, self._values[name], own, self._budget)
+        self._values[own] = tuple(range(len(self._noise[own].table)))
+        return equation
+
+    def _source(self, statement: Statement, result: Tabulated) -> str:
+        """The equation as it was written, if that still reads back without the rest of the file."""
+        source, file = statement.source, self._file
+        if len(source) > READABLE or "{" in source or not source.isprintable() or "#" in source:
+            return ""
+        others = [v for v in statement.expr.names if v not in result.names]
+        if any(v in file.defined and v not in file.constants for v in others):
+            return ""
+        source = (
+            rewritten(source, {v: value_text(file.constants.get(v, v)) for v in others}) if others else source
+        )
+        return source if len(source) <= READABLE else ""
+
+
+def _is_continuous(expr: Expr) -> bool:
+    return expr.kind == "call" and expr.data in ("normal", "n", "uniform", "uni")
+
+
+def _linear(file: ModelFile) -> LinearModel:
+    def resolve(term: Expr) -> Form:
+        if term.data not in file.defined or term.parts:
+            raise unknown(term.data, file.defined)
+        if term.data in file.constants:
+            return forms.linear_form(Expr("value", file.constants[term.data]), resolve, file.budget)
+        return Form({term.data: 1})
+
+    for _, at in file.declared.values():
+        with file.at(at):
+            raise InputError(
+                "a linear model's variables take every real value, so `in` does not apply", "BAD_MODEL"
+            )
+    noise, equations = {}, {}
+    for names, expr, _, at in file.noise:
+        with file.at(at):
+            parameters = [
+                forms.linear_form(p, resolve, file.budget) for p in expr.parts if _is_continuous(expr)
+            ]
+            noise[names[0]] = _source(names, str(expr.data), parameters)
+    for v, (_, expr, _, at) in file.equations.items():
+        with file.at(at):
+            equations[v] = forms.linear_form(expr, resolve, file.budget)
+    if not file.graph().acyclic:
+        forms.check_simple(equations, file.budget)
+    model = LinearModel(noise, {v: forms.solved_for(v, form, file.budget) for v, form in equations.items()})
+    if not file.given:
+        return model
+    conditions = [_with_constants(c, file) for s in file.given for c in s.expr.conjuncts()]
+    with file.at(file.given[0].at):
+        return model._conditioned(conditions, [])
+
+
+def _with_constants(expr: Expr, file: ModelFile) -> Expr:
+    if expr.kind == "name" and expr.data in file.constants and not expr.parts:
+        return Expr("value", file.constants[expr.data])
+    return expr._replace(parts=tuple([_with_constants(part, file) for part in expr.parts]))
+
+
+def _source(names: tuple[str, ...], function: str, parameters: list[Form]) -> continuous.Source:
+    kind = "normal" if function[0] == "n" else "uniform"
+    if len(names) > 1 or len(parameters) != 2 or any(p.terms for p in parameters):
+        message = "in a linear model each noise is normal(mean, standard deviation) or uniform(low, high)"
+        raise InputError(f"{message}, with constant parameters and a line of its own", "BAD_MODEL")
+    first, second = (p.constant for p in parameters)
+    if second <= (0 if kind == "normal" else first):
+        raise InputError("a standard deviation must be positive, and a range must run upwards", "BAD_MODEL")
+    return continuous.Source(kind, first, second)
