@@ -167,7 +167,8 @@ class _Parser:
         cursor, selection = self.cursor, self.problem.selection
         start, in_sample = cursor.start, cursor.take().lower() in _IN_SAMPLE
         closing = cursor.bracket()
-        left, right = [self.symbol()], []
+        left = [self.symbol()]
+        right: list[Symbol] = []
         while cursor.skip(","):
             left.append(self.symbol())
         while cursor.skip(",") if right else cursor.skip("|", r"\mid"):

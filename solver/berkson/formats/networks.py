@@ -62,7 +62,7 @@ def read_gml(text: str) -> Draft:
 
     _check_gml_size(text)
     try:
-        graph = nx.parse_gml(text, label=None)
+        graph = nx.parse_gml(text, label=None)  # type: ignore[call-overload]  # documented, but not in the stubs
     # Besides its own error, networkx lets these through when a value has the wrong shape.
     except (nx.NetworkXError, AttributeError, IndexError, TypeError, ValueError) as error:
         if place := _GML_PLACE.fullmatch(str(error)):

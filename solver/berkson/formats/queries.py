@@ -108,7 +108,7 @@ def _value(cursor: Cursor) -> str | None:
 
 
 def parse_names(text: str) -> list[str]:
-    """Names parted by commas or line ends. Only a name that holds a comma or a quotation mark needs quotes."""
+    """Names parted by commas or line ends. Only a comma or a quotation mark in a name needs quotes."""
     text = whole(text).strip()
     if text[:1] + text[-1:] == "{}":
         text = f" {text[1:-1]}"

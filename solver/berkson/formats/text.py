@@ -46,7 +46,7 @@ def shown(token: str) -> str:
 
 
 def unquote(token: str) -> str:
-    r"""The name in a STRING. Only \", \\, \uXXXX and a joined line are escapes: "\theta" keeps its backslash."""
+    r"""The name in a STRING. Only \", \\, \uXXXX and a joined line are escapes, so "\theta" survives."""
     if not _CLOSED.fullmatch(token):
         raise InputError("this quotation mark is never closed", "SYNTAX_ERROR")
     name = token[1:-1]
