@@ -54,6 +54,7 @@ WORKBOOK_BYTES = Limit(2**30, "bytes in an unpacked workbook")
 REPLICATES = Limit(100_000, "bootstrap replicates")
 MODEL_ENTRIES = Limit(2**25, "distinct rows times terms in a regression model")
 SELECTION_TERMS = Limit(500, "terms in inequalities that select on the same noise")
+MODEL_STEPS = Limit(1_000, "operations and queries in one request")
 
 DEFAULT_SECONDS = 5.0
 
