@@ -4,6 +4,7 @@ import grpc
 import warnings
 
 from berkson_api.v1 import evidence_pb2 as berkson__api_dot_v1_dot_evidence__pb2
+from berkson_api.v1 import model_pb2 as berkson__api_dot_v1_dot_model__pb2
 from berkson_api.v1 import problem_pb2 as berkson__api_dot_v1_dot_problem__pb2
 from berkson_api.v1 import reasoner_pb2 as berkson__api_dot_v1_dot_reasoner__pb2
 
@@ -48,6 +49,11 @@ class ReasonerServiceStub:
                 request_serializer=berkson__api_dot_v1_dot_reasoner__pb2.AskBatchRequest.SerializeToString,
                 response_deserializer=berkson__api_dot_v1_dot_reasoner__pb2.AskBatchResponse.FromString,
                 _registered_method=True)
+        self.QueryModel = channel.unary_unary(
+                '/berkson_api.v1.ReasonerService/QueryModel',
+                request_serializer=berkson__api_dot_v1_dot_model__pb2.QueryModelRequest.SerializeToString,
+                response_deserializer=berkson__api_dot_v1_dot_model__pb2.QueryModelResponse.FromString,
+                _registered_method=True)
 
 
 class ReasonerServiceServicer:
@@ -69,6 +75,13 @@ class ReasonerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def QueryModel(self, request, context):
+        """Answers observational, interventional and counterfactual queries on a structural causal model.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ReasonerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -81,6 +94,11 @@ def add_ReasonerServiceServicer_to_server(servicer, server):
                     servicer.AskBatch,
                     request_deserializer=berkson__api_dot_v1_dot_reasoner__pb2.AskBatchRequest.FromString,
                     response_serializer=berkson__api_dot_v1_dot_reasoner__pb2.AskBatchResponse.SerializeToString,
+            ),
+            'QueryModel': grpc.unary_unary_rpc_method_handler(
+                    servicer.QueryModel,
+                    request_deserializer=berkson__api_dot_v1_dot_model__pb2.QueryModelRequest.FromString,
+                    response_serializer=berkson__api_dot_v1_dot_model__pb2.QueryModelResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -139,6 +157,33 @@ class ReasonerService:
             '/berkson_api.v1.ReasonerService/AskBatch',
             berkson__api_dot_v1_dot_reasoner__pb2.AskBatchRequest.SerializeToString,
             berkson__api_dot_v1_dot_reasoner__pb2.AskBatchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def QueryModel(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/berkson_api.v1.ReasonerService/QueryModel',
+            berkson__api_dot_v1_dot_model__pb2.QueryModelRequest.SerializeToString,
+            berkson__api_dot_v1_dot_model__pb2.QueryModelResponse.FromString,
             options,
             channel_credentials,
             insecure,

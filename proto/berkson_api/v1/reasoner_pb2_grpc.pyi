@@ -4,6 +4,7 @@ isort:skip_file
 The service. Over HTTP, every RPC is POST /berkson_api.v1.ReasonerService/<Method> with a JSON body."""
 
 from berkson_api.v1 import evidence_pb2 as _evidence_pb2
+from berkson_api.v1 import model_pb2 as _model_pb2
 from berkson_api.v1 import problem_pb2 as _problem_pb2
 from berkson_api.v1 import reasoner_pb2 as _reasoner_pb2
 from collections import abc as _abc
@@ -41,6 +42,8 @@ class ReasonerServiceStub:
     """Decides one query."""
     AskBatch: _grpc.UnaryUnaryMultiCallable[_reasoner_pb2.AskBatchRequest, _reasoner_pb2.AskBatchResponse]
     """Decides many. One item's error never fails the batch."""
+    QueryModel: _grpc.UnaryUnaryMultiCallable[_model_pb2.QueryModelRequest, _model_pb2.QueryModelResponse]
+    """Answers observational, interventional and counterfactual queries on a structural causal model."""
 
 @_typing.type_check_only
 class ReasonerServiceAsyncStub(ReasonerServiceStub):
@@ -53,6 +56,8 @@ class ReasonerServiceAsyncStub(ReasonerServiceStub):
     """Decides one query."""
     AskBatch: _aio.UnaryUnaryMultiCallable[_reasoner_pb2.AskBatchRequest, _reasoner_pb2.AskBatchResponse]  # type: ignore[assignment]
     """Decides many. One item's error never fails the batch."""
+    QueryModel: _aio.UnaryUnaryMultiCallable[_model_pb2.QueryModelRequest, _model_pb2.QueryModelResponse]  # type: ignore[assignment]
+    """Answers observational, interventional and counterfactual queries on a structural causal model."""
 
 class ReasonerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Says what can be recovered from a selected sample, and proves it. The service keeps no state, so
@@ -74,5 +79,13 @@ class ReasonerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_reasoner_pb2.AskBatchResponse, _abc.Awaitable[_reasoner_pb2.AskBatchResponse]]:
         """Decides many. One item's error never fails the batch."""
+
+    @_abc_1.abstractmethod
+    def QueryModel(
+        self,
+        request: _model_pb2.QueryModelRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_model_pb2.QueryModelResponse, _abc.Awaitable[_model_pb2.QueryModelResponse]]:
+        """Answers observational, interventional and counterfactual queries on a structural causal model."""
 
 def add_ReasonerServiceServicer_to_server(servicer: ReasonerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -1,0 +1,118 @@
+"""QueryModel, TransformModel, SampleModel, ExportModels and ProjectGraph.
+
+A short model can take seconds to solve, so the work on models is done where it can be cancelled.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from google.protobuf.message import Message
+
+from berkson import limits
+from berkson.engine import workers
+from berkson.errors import EvidenceError, InputError
+from berkson.limits import Deadline
+from berkson_api.mapping.evidence import read_answer
+from berkson_api.mapping.model import read_structural_model, read_value, write_column, write_result
+from berkson_api.mapping.problem import read_graph, read_problem, write_graph
+from berkson_api.v1 import model_pb2 as pb
+
+Request = TypeVar("Request", bound=Message)
+Response = TypeVar("Response", bound=Message)
+
+
+def query_model(request: pb.QueryModelRequest, deadline: Deadline) -> pb.QueryModelResponse:
+    limits.MODEL_STEPS.enforce(len(request.queries))
+    if not request.queries and not request.HasField("mediation"):
+        raise InputError('the request has no query, such as "P(Y | do(X=1))"', "BAD_QUERY")
+    return _in_worker(_query, request, deadline)
+
+
+def transform_model(request: pb.TransformModelRequest, deadline: Deadline) -> pb.TransformModelResponse:
+    return _in_worker(_transform, request, deadline)
+
+
+def sample_model(request: pb.SampleModelRequest, deadline: Deadline) -> pb.SampleModelResponse:
+    return _in_worker(_sample, request, deadline)
+
+
+def export_models(request: pb.ExportModelsRequest, deadline: Deadline) -> pb.ExportModelsResponse:
+    if request.HasField("format_version") and request.format_version != 1:
+        message = f"this release reads saved answers of version 1, not {request.format_version}"
+        raise InputError(message, "UNKNOWN_VERSION")
+    return _in_worker(_export, request, deadline)
+
+
+def project_graph(request: pb.ProjectGraphRequest, deadline: Deadline) -> pb.ProjectGraphResponse:
+    from berkson.scm import condition_graph, marginalise_graph
+
+    graph = read_graph(request.graph)
+    graph = graph.with_selection([*graph.selection, *request.selection])
+    ancestors: tuple[str, ...] = ()
+    if request.condition:
+        graph, ancestors = condition_graph(graph)
+    if request.marginalise:
+        deadline.enforce()
+        graph = marginalise_graph(graph, request.marginalise)
+    response = pb.ProjectGraphResponse(
+        graph=write_graph(graph), ancestors_of_selection=[v for v in ancestors if v in graph.parents]
+    )
+    if request.HasField("separation"):
+        sets = request.separation
+        if not sets.these or not sets.those:
+            raise InputError("separation is between two sets, and neither may be empty", "BAD_QUERY")
+        response.separated = graph.separated(sets.these, sets.those, sets.given)
+    return response
+
+
+def _in_worker(work: Callable[[Request], Response], request: Request, deadline: Deadline) -> Response:
+    response = workers.run(work, request, deadline=Deadline(limits.SECONDS.most, within=deadline))
+    limits.MESSAGE_BYTES.enforce(response.ByteSize())
+    return response
+
+
+def _query(request: pb.QueryModelRequest) -> pb.QueryModelResponse:
+    from berkson.scm.model import DEFAULT_DRAWS
+
+    model, seed = read_structural_model(request.model), request.seed
+    draws = request.draws if request.HasField("draws") else DEFAULT_DRAWS
+    results = [model.query(text, draws=draws, seed=seed) for text in request.queries]
+    if request.HasField("mediation"):
+        asked = request.mediation
+        results += model.mediation(
+            asked.treatment,
+            asked.outcome,
+            asked.mediators,
+            treated=read_value(asked.treated or "1"),
+            control=read_value(asked.control or "0"),
+            given=asked.given,
+            draws=draws,
+            seed=seed,
+        )
+    return pb.QueryModelResponse(results=map(write_result, results))
+
+
+def _transform(request: pb.TransformModelRequest) -> pb.TransformModelResponse:
+    model = read_structural_model(request.model)
+    return pb.TransformModelResponse(
+        text="" if request.graph_only else str(model),
+        graph=write_graph(model.graph()),
+        blocks=[{"variables": block} for block in model.blocks],
+    )
+
+
+def _sample(request: pb.SampleModelRequest) -> pb.SampleModelResponse:
+    sample = read_structural_model(request.model).sample(request.rows, seed=request.seed)
+    return pb.SampleModelResponse(columns=[write_column(v, column) for v, column in sample.items()])
+
+
+def _export(request: pb.ExportModelsRequest) -> pb.ExportModelsResponse:
+    from berkson.scm import counterexample_models
+
+    try:
+        first, second = counterexample_models(read_answer(request.answer, read_problem(request.problem)))
+    except EvidenceError as error:
+        raise InputError(f"the saved answer does not hold: {error}", error.reason) from None
+    return pb.ExportModelsResponse(first=str(first), second=str(second))
