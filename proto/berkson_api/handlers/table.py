@@ -4,4 +4,5 @@ HANDLERS = {
     "Ask": "berkson_api.handlers.ask:ask",
     "AskBatch": "berkson_api.handlers.ask:ask_batch",
     "QueryModel": "berkson_api.handlers.model:query_model",
+    "TransformModel": "berkson_api.handlers.model:transform_model",
 }

@@ -54,6 +54,11 @@ class ReasonerServiceStub:
                 request_serializer=berkson__api_dot_v1_dot_model__pb2.QueryModelRequest.SerializeToString,
                 response_deserializer=berkson__api_dot_v1_dot_model__pb2.QueryModelResponse.FromString,
                 _registered_method=True)
+        self.TransformModel = channel.unary_unary(
+                '/berkson_api.v1.ReasonerService/TransformModel',
+                request_serializer=berkson__api_dot_v1_dot_model__pb2.TransformModelRequest.SerializeToString,
+                response_deserializer=berkson__api_dot_v1_dot_model__pb2.TransformModelResponse.FromString,
+                _registered_method=True)
 
 
 class ReasonerServiceServicer:
@@ -82,6 +87,13 @@ class ReasonerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def TransformModel(self, request, context):
+        """Conditions, marginalises, intervenes on or twins a model, and returns its file and graph.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ReasonerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -99,6 +111,11 @@ def add_ReasonerServiceServicer_to_server(servicer, server):
                     servicer.QueryModel,
                     request_deserializer=berkson__api_dot_v1_dot_model__pb2.QueryModelRequest.FromString,
                     response_serializer=berkson__api_dot_v1_dot_model__pb2.QueryModelResponse.SerializeToString,
+            ),
+            'TransformModel': grpc.unary_unary_rpc_method_handler(
+                    servicer.TransformModel,
+                    request_deserializer=berkson__api_dot_v1_dot_model__pb2.TransformModelRequest.FromString,
+                    response_serializer=berkson__api_dot_v1_dot_model__pb2.TransformModelResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -184,6 +201,33 @@ class ReasonerService:
             '/berkson_api.v1.ReasonerService/QueryModel',
             berkson__api_dot_v1_dot_model__pb2.QueryModelRequest.SerializeToString,
             berkson__api_dot_v1_dot_model__pb2.QueryModelResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def TransformModel(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/berkson_api.v1.ReasonerService/TransformModel',
+            berkson__api_dot_v1_dot_model__pb2.TransformModelRequest.SerializeToString,
+            berkson__api_dot_v1_dot_model__pb2.TransformModelResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -44,6 +44,8 @@ class ReasonerServiceStub:
     """Decides many. One item's error never fails the batch."""
     QueryModel: _grpc.UnaryUnaryMultiCallable[_model_pb2.QueryModelRequest, _model_pb2.QueryModelResponse]
     """Answers observational, interventional and counterfactual queries on a structural causal model."""
+    TransformModel: _grpc.UnaryUnaryMultiCallable[_model_pb2.TransformModelRequest, _model_pb2.TransformModelResponse]
+    """Conditions, marginalises, intervenes on or twins a model, and returns its file and graph."""
 
 @_typing.type_check_only
 class ReasonerServiceAsyncStub(ReasonerServiceStub):
@@ -58,6 +60,8 @@ class ReasonerServiceAsyncStub(ReasonerServiceStub):
     """Decides many. One item's error never fails the batch."""
     QueryModel: _aio.UnaryUnaryMultiCallable[_model_pb2.QueryModelRequest, _model_pb2.QueryModelResponse]  # type: ignore[assignment]
     """Answers observational, interventional and counterfactual queries on a structural causal model."""
+    TransformModel: _aio.UnaryUnaryMultiCallable[_model_pb2.TransformModelRequest, _model_pb2.TransformModelResponse]  # type: ignore[assignment]
+    """Conditions, marginalises, intervenes on or twins a model, and returns its file and graph."""
 
 class ReasonerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Says what can be recovered from a selected sample, and proves it. The service keeps no state, so
@@ -87,5 +91,13 @@ class ReasonerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_model_pb2.QueryModelResponse, _abc.Awaitable[_model_pb2.QueryModelResponse]]:
         """Answers observational, interventional and counterfactual queries on a structural causal model."""
+
+    @_abc_1.abstractmethod
+    def TransformModel(
+        self,
+        request: _model_pb2.TransformModelRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_model_pb2.TransformModelResponse, _abc.Awaitable[_model_pb2.TransformModelResponse]]:
+        """Conditions, marginalises, intervenes on or twins a model, and returns its file and graph."""
 
 def add_ReasonerServiceServicer_to_server(servicer: ReasonerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
