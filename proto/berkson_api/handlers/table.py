@@ -5,4 +5,5 @@ HANDLERS = {
     "AskBatch": "berkson_api.handlers.ask:ask_batch",
     "QueryModel": "berkson_api.handlers.model:query_model",
     "TransformModel": "berkson_api.handlers.model:transform_model",
+    "SampleModel": "berkson_api.handlers.model:sample_model",
 }

@@ -59,6 +59,11 @@ class ReasonerServiceStub:
                 request_serializer=berkson__api_dot_v1_dot_model__pb2.TransformModelRequest.SerializeToString,
                 response_deserializer=berkson__api_dot_v1_dot_model__pb2.TransformModelResponse.FromString,
                 _registered_method=True)
+        self.SampleModel = channel.unary_unary(
+                '/berkson_api.v1.ReasonerService/SampleModel',
+                request_serializer=berkson__api_dot_v1_dot_model__pb2.SampleModelRequest.SerializeToString,
+                response_deserializer=berkson__api_dot_v1_dot_model__pb2.SampleModelResponse.FromString,
+                _registered_method=True)
 
 
 class ReasonerServiceServicer:
@@ -94,6 +99,13 @@ class ReasonerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def SampleModel(self, request, context):
+        """Draws independent units from a model.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ReasonerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -116,6 +128,11 @@ def add_ReasonerServiceServicer_to_server(servicer, server):
                     servicer.TransformModel,
                     request_deserializer=berkson__api_dot_v1_dot_model__pb2.TransformModelRequest.FromString,
                     response_serializer=berkson__api_dot_v1_dot_model__pb2.TransformModelResponse.SerializeToString,
+            ),
+            'SampleModel': grpc.unary_unary_rpc_method_handler(
+                    servicer.SampleModel,
+                    request_deserializer=berkson__api_dot_v1_dot_model__pb2.SampleModelRequest.FromString,
+                    response_serializer=berkson__api_dot_v1_dot_model__pb2.SampleModelResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -228,6 +245,33 @@ class ReasonerService:
             '/berkson_api.v1.ReasonerService/TransformModel',
             berkson__api_dot_v1_dot_model__pb2.TransformModelRequest.SerializeToString,
             berkson__api_dot_v1_dot_model__pb2.TransformModelResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SampleModel(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/berkson_api.v1.ReasonerService/SampleModel',
+            berkson__api_dot_v1_dot_model__pb2.SampleModelRequest.SerializeToString,
+            berkson__api_dot_v1_dot_model__pb2.SampleModelResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -46,6 +46,8 @@ class ReasonerServiceStub:
     """Answers observational, interventional and counterfactual queries on a structural causal model."""
     TransformModel: _grpc.UnaryUnaryMultiCallable[_model_pb2.TransformModelRequest, _model_pb2.TransformModelResponse]
     """Conditions, marginalises, intervenes on or twins a model, and returns its file and graph."""
+    SampleModel: _grpc.UnaryUnaryMultiCallable[_model_pb2.SampleModelRequest, _model_pb2.SampleModelResponse]
+    """Draws independent units from a model."""
 
 @_typing.type_check_only
 class ReasonerServiceAsyncStub(ReasonerServiceStub):
@@ -62,6 +64,8 @@ class ReasonerServiceAsyncStub(ReasonerServiceStub):
     """Answers observational, interventional and counterfactual queries on a structural causal model."""
     TransformModel: _aio.UnaryUnaryMultiCallable[_model_pb2.TransformModelRequest, _model_pb2.TransformModelResponse]  # type: ignore[assignment]
     """Conditions, marginalises, intervenes on or twins a model, and returns its file and graph."""
+    SampleModel: _aio.UnaryUnaryMultiCallable[_model_pb2.SampleModelRequest, _model_pb2.SampleModelResponse]  # type: ignore[assignment]
+    """Draws independent units from a model."""
 
 class ReasonerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Says what can be recovered from a selected sample, and proves it. The service keeps no state, so
@@ -99,5 +103,13 @@ class ReasonerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_model_pb2.TransformModelResponse, _abc.Awaitable[_model_pb2.TransformModelResponse]]:
         """Conditions, marginalises, intervenes on or twins a model, and returns its file and graph."""
+
+    @_abc_1.abstractmethod
+    def SampleModel(
+        self,
+        request: _model_pb2.SampleModelRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_model_pb2.SampleModelResponse, _abc.Awaitable[_model_pb2.SampleModelResponse]]:
+        """Draws independent units from a model."""
 
 def add_ReasonerServiceServicer_to_server(servicer: ReasonerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
