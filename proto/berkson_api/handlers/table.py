@@ -6,4 +6,5 @@ HANDLERS = {
     "QueryModel": "berkson_api.handlers.model:query_model",
     "TransformModel": "berkson_api.handlers.model:transform_model",
     "SampleModel": "berkson_api.handlers.model:sample_model",
+    "ExportModels": "berkson_api.handlers.model:export_models",
 }

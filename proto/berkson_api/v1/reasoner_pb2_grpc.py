@@ -64,6 +64,11 @@ class ReasonerServiceStub:
                 request_serializer=berkson__api_dot_v1_dot_model__pb2.SampleModelRequest.SerializeToString,
                 response_deserializer=berkson__api_dot_v1_dot_model__pb2.SampleModelResponse.FromString,
                 _registered_method=True)
+        self.ExportModels = channel.unary_unary(
+                '/berkson_api.v1.ReasonerService/ExportModels',
+                request_serializer=berkson__api_dot_v1_dot_model__pb2.ExportModelsRequest.SerializeToString,
+                response_deserializer=berkson__api_dot_v1_dot_model__pb2.ExportModelsResponse.FromString,
+                _registered_method=True)
 
 
 class ReasonerServiceServicer:
@@ -106,6 +111,13 @@ class ReasonerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ExportModels(self, request, context):
+        """Turns a counterexample's two worlds into model files.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ReasonerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -133,6 +145,11 @@ def add_ReasonerServiceServicer_to_server(servicer, server):
                     servicer.SampleModel,
                     request_deserializer=berkson__api_dot_v1_dot_model__pb2.SampleModelRequest.FromString,
                     response_serializer=berkson__api_dot_v1_dot_model__pb2.SampleModelResponse.SerializeToString,
+            ),
+            'ExportModels': grpc.unary_unary_rpc_method_handler(
+                    servicer.ExportModels,
+                    request_deserializer=berkson__api_dot_v1_dot_model__pb2.ExportModelsRequest.FromString,
+                    response_serializer=berkson__api_dot_v1_dot_model__pb2.ExportModelsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -272,6 +289,33 @@ class ReasonerService:
             '/berkson_api.v1.ReasonerService/SampleModel',
             berkson__api_dot_v1_dot_model__pb2.SampleModelRequest.SerializeToString,
             berkson__api_dot_v1_dot_model__pb2.SampleModelResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExportModels(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/berkson_api.v1.ReasonerService/ExportModels',
+            berkson__api_dot_v1_dot_model__pb2.ExportModelsRequest.SerializeToString,
+            berkson__api_dot_v1_dot_model__pb2.ExportModelsResponse.FromString,
             options,
             channel_credentials,
             insecure,

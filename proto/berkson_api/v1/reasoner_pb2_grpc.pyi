@@ -48,6 +48,8 @@ class ReasonerServiceStub:
     """Conditions, marginalises, intervenes on or twins a model, and returns its file and graph."""
     SampleModel: _grpc.UnaryUnaryMultiCallable[_model_pb2.SampleModelRequest, _model_pb2.SampleModelResponse]
     """Draws independent units from a model."""
+    ExportModels: _grpc.UnaryUnaryMultiCallable[_model_pb2.ExportModelsRequest, _model_pb2.ExportModelsResponse]
+    """Turns a counterexample's two worlds into model files."""
 
 @_typing.type_check_only
 class ReasonerServiceAsyncStub(ReasonerServiceStub):
@@ -66,6 +68,8 @@ class ReasonerServiceAsyncStub(ReasonerServiceStub):
     """Conditions, marginalises, intervenes on or twins a model, and returns its file and graph."""
     SampleModel: _aio.UnaryUnaryMultiCallable[_model_pb2.SampleModelRequest, _model_pb2.SampleModelResponse]  # type: ignore[assignment]
     """Draws independent units from a model."""
+    ExportModels: _aio.UnaryUnaryMultiCallable[_model_pb2.ExportModelsRequest, _model_pb2.ExportModelsResponse]  # type: ignore[assignment]
+    """Turns a counterexample's two worlds into model files."""
 
 class ReasonerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Says what can be recovered from a selected sample, and proves it. The service keeps no state, so
@@ -111,5 +115,13 @@ class ReasonerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_model_pb2.SampleModelResponse, _abc.Awaitable[_model_pb2.SampleModelResponse]]:
         """Draws independent units from a model."""
+
+    @_abc_1.abstractmethod
+    def ExportModels(
+        self,
+        request: _model_pb2.ExportModelsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_model_pb2.ExportModelsResponse, _abc.Awaitable[_model_pb2.ExportModelsResponse]]:
+        """Turns a counterexample's two worlds into model files."""
 
 def add_ReasonerServiceServicer_to_server(servicer: ReasonerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
