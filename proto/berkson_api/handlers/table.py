@@ -7,4 +7,5 @@ HANDLERS = {
     "TransformModel": "berkson_api.handlers.model:transform_model",
     "SampleModel": "berkson_api.handlers.model:sample_model",
     "ExportModels": "berkson_api.handlers.model:export_models",
+    "ProjectGraph": "berkson_api.handlers.model:project_graph",
 }

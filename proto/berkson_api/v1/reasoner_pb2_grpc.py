@@ -69,6 +69,11 @@ class ReasonerServiceStub:
                 request_serializer=berkson__api_dot_v1_dot_model__pb2.ExportModelsRequest.SerializeToString,
                 response_deserializer=berkson__api_dot_v1_dot_model__pb2.ExportModelsResponse.FromString,
                 _registered_method=True)
+        self.ProjectGraph = channel.unary_unary(
+                '/berkson_api.v1.ReasonerService/ProjectGraph',
+                request_serializer=berkson__api_dot_v1_dot_model__pb2.ProjectGraphRequest.SerializeToString,
+                response_deserializer=berkson__api_dot_v1_dot_model__pb2.ProjectGraphResponse.FromString,
+                _registered_method=True)
 
 
 class ReasonerServiceServicer:
@@ -118,6 +123,13 @@ class ReasonerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ProjectGraph(self, request, context):
+        """Conditions or marginalises a graph, and tests separation in the result.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ReasonerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -150,6 +162,11 @@ def add_ReasonerServiceServicer_to_server(servicer, server):
                     servicer.ExportModels,
                     request_deserializer=berkson__api_dot_v1_dot_model__pb2.ExportModelsRequest.FromString,
                     response_serializer=berkson__api_dot_v1_dot_model__pb2.ExportModelsResponse.SerializeToString,
+            ),
+            'ProjectGraph': grpc.unary_unary_rpc_method_handler(
+                    servicer.ProjectGraph,
+                    request_deserializer=berkson__api_dot_v1_dot_model__pb2.ProjectGraphRequest.FromString,
+                    response_serializer=berkson__api_dot_v1_dot_model__pb2.ProjectGraphResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -316,6 +333,33 @@ class ReasonerService:
             '/berkson_api.v1.ReasonerService/ExportModels',
             berkson__api_dot_v1_dot_model__pb2.ExportModelsRequest.SerializeToString,
             berkson__api_dot_v1_dot_model__pb2.ExportModelsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ProjectGraph(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/berkson_api.v1.ReasonerService/ProjectGraph',
+            berkson__api_dot_v1_dot_model__pb2.ProjectGraphRequest.SerializeToString,
+            berkson__api_dot_v1_dot_model__pb2.ProjectGraphResponse.FromString,
             options,
             channel_credentials,
             insecure,

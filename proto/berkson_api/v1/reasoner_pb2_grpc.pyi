@@ -50,6 +50,8 @@ class ReasonerServiceStub:
     """Draws independent units from a model."""
     ExportModels: _grpc.UnaryUnaryMultiCallable[_model_pb2.ExportModelsRequest, _model_pb2.ExportModelsResponse]
     """Turns a counterexample's two worlds into model files."""
+    ProjectGraph: _grpc.UnaryUnaryMultiCallable[_model_pb2.ProjectGraphRequest, _model_pb2.ProjectGraphResponse]
+    """Conditions or marginalises a graph, and tests separation in the result."""
 
 @_typing.type_check_only
 class ReasonerServiceAsyncStub(ReasonerServiceStub):
@@ -70,6 +72,8 @@ class ReasonerServiceAsyncStub(ReasonerServiceStub):
     """Draws independent units from a model."""
     ExportModels: _aio.UnaryUnaryMultiCallable[_model_pb2.ExportModelsRequest, _model_pb2.ExportModelsResponse]  # type: ignore[assignment]
     """Turns a counterexample's two worlds into model files."""
+    ProjectGraph: _aio.UnaryUnaryMultiCallable[_model_pb2.ProjectGraphRequest, _model_pb2.ProjectGraphResponse]  # type: ignore[assignment]
+    """Conditions or marginalises a graph, and tests separation in the result."""
 
 class ReasonerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Says what can be recovered from a selected sample, and proves it. The service keeps no state, so
@@ -123,5 +127,13 @@ class ReasonerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_model_pb2.ExportModelsResponse, _abc.Awaitable[_model_pb2.ExportModelsResponse]]:
         """Turns a counterexample's two worlds into model files."""
+
+    @_abc_1.abstractmethod
+    def ProjectGraph(
+        self,
+        request: _model_pb2.ProjectGraphRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_model_pb2.ProjectGraphResponse, _abc.Awaitable[_model_pb2.ProjectGraphResponse]]:
+        """Conditions or marginalises a graph, and tests separation in the result."""
 
 def add_ReasonerServiceServicer_to_server(servicer: ReasonerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
