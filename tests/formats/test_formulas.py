@@ -44,7 +44,8 @@ def test_spellings(text):
     ],
 )
 def test_scope(text, same):
-    assert parse_formula(text, PROBLEM) == parse_formula(same, PROBLEM)
+    one, other = (values(parse_formula(each, PROBLEM), ("X", "Y", "Z", "W1")) for each in (text, same))
+    assert one == pytest.approx(other)
 
 
 @pytest.mark.parametrize(

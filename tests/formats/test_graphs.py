@@ -9,7 +9,7 @@ import pytest
 from berkson import limits
 from berkson.core.term import quoted
 from berkson.errors import InputError, LimitError
-from berkson.formats import decode, from_networkx, graph_text, parse_graph, to_networkx
+from berkson.formats import decode, from_networkx, graph_dot, graph_text, parse_graph, to_networkx
 from berkson.graph.graph import Graph
 
 LEMMA = Graph([("X", "Y"), ("Y", "S")], selection=["S"])
@@ -37,7 +37,7 @@ def edges(text):
         "DAG{X->Y->{S [selected]}};",
         'dag "my g" { bb="0,0,1,1" X -> Y [pos="1,2", beta=.5] Y -> S S [selected, adjusted] }',
         "# dag { old -> graph }\ndag { X -> Y // a } brace\n Y -> S /* S -> X */ S [selected] }",
-        "Smith's 5\" study of X -> Y\nhttps://example.org/dags.html#\ndag { X -> Y -> S S [selected] }\nThanks.",
+        "Smith's 5\" study of X -> Y\nhttps://example.org/#\ndag { X -> Y -> S S [selected] }\nThanks.",
         "g <- dagitty('dag { X -> Y -> S  S [selected] }')",
         'g <- dagitty("dag {\n X -> Y -> S\n S [selected]\n}")',
         "```dot\ndigraph { X -> Y -> S; S [selected] }\n```",
@@ -211,6 +211,7 @@ def test_what_is_written_reads_back(seed):
         graph = Graph(pairs[:4], pairs[4:], nodes=names, positions=positions, cyclic=True, **roles)
         for again in (
             parse_graph(graph_text(graph), cyclic=True),
+            parse_graph(graph_dot(graph), cyclic=True),
             from_networkx(to_networkx(graph), cyclic=True),
         ):
             assert (again, again.positions) == (graph, positions)

@@ -18,12 +18,14 @@ def graph(data):
 
 
 def query(data):
+    from berkson.errors import InputError
     from berkson.formats import parse_names, parse_query
 
     text = data.decode(errors="replace")
+    with suppress(InputError):
+        parse_names(text)
     read = parse_query(text)
     assert parse_query(str(read)) == read
-    parse_names(text)
 
 
 def formula(data):

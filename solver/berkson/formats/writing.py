@@ -1,4 +1,4 @@
-"""A graph as dagitty text."""
+"""A graph as dagitty text, or as DOT."""
 
 from __future__ import annotations
 
@@ -11,6 +11,14 @@ _PLAIN = re.compile(r"(?!(?:graph|node|edge|subgraph)\Z)[A-Za-z0-9_.]+", re.ASCI
 # dagitty keeps any other backslash as it stands, so a name such as \theta reads alike in both.
 _NEEDS_ESCAPE = re.compile(r'"|\\(?=["\\\x00-\x1f\x7f-\x9f\u2028\u2029]|u[0-9a-fA-F]{4}|\Z)')
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+# In a label, Graphviz expands backslash sequences and character entities.
+_IN_LABEL = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
+_LOOKS = {
+    "exposure": "xlabel=exposure",
+    "outcome": "penwidth=2",
+    "latent": "style=dashed",
+    "selected": "shape=box",
+}
 
 
 def graph_text(graph: Graph) -> str:
@@ -33,8 +41,26 @@ def graph_text(graph: Graph) -> str:
     return "\n  ".join(["dag {", *lines]) + "\n}\n"
 
 
+def graph_dot(graph: Graph) -> str:
+    """For Graphviz. It reads back as an equal graph."""
+    names = {v: _string(v) for v in graph.nodes}
+    attributes = {v: [f'label="{_CONTROL.sub(" ", v).translate(_IN_LABEL)}"'] for v in graph.nodes}
+    for role, nodes in roles_of(graph).items():
+        for v in nodes:
+            attributes[v].append(f"{role}=true, {_LOOKS[role]}")
+    for v, (x, y) in graph.positions.items():
+        if v in attributes:
+            attributes[v].append(f'pos="{x},{-y}!"')
+    lines = [f"{names[v]} [{', '.join(own)}]" for v, own in attributes.items()]
+    lines += [f"{names[a]} -> {names[b]}" for a, b in graph.directed]
+    lines += [f"{names[a]} -> {names[b]} [dir=both, style=dashed]" for a, b in graph.bidirected]
+    return "\n  ".join(["digraph {", *lines]) + "\n}\n"
+
+
 def _written(name: str) -> str:
-    if _PLAIN.fullmatch(name):
-        return name
+    return name if _PLAIN.fullmatch(name) else _string(name)
+
+
+def _string(name: str) -> str:
     escaped = _NEEDS_ESCAPE.sub(r"\\\g<0>", name)
     return '"' + _CONTROL.sub(lambda control: f"\\u{ord(control[0]):04x}", escaped) + '"'
