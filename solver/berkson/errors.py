@@ -11,6 +11,7 @@ BerksonError
 from __future__ import annotations
 
 from collections.abc import Iterable
+from fractions import Fraction
 
 
 class BerksonError(Exception):
@@ -49,3 +50,10 @@ def listed(names: Iterable[str], most: int = 8) -> str:
     ordered = sorted(names)
     shown = ", ".join(name if len(name) <= 60 else name[:57] + "..." for name in ordered[:most])
     return shown if len(ordered) <= most else f"{shown} and {len(ordered) - most} more"
+
+
+def brief(number: Fraction) -> str:
+    """A number for a message: exact if it is short."""
+    if max(number.numerator.bit_length(), number.denominator.bit_length()) < 128:
+        return str(number)
+    return f"about {float(number):.9g}" if abs(number) < 10**100 else "a huge number"

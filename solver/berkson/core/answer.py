@@ -47,6 +47,17 @@ class Options:
             raise InputError("the time for searches must be positive", "BAD_OPTION")
         limits.SECONDS.enforce(self.seconds)
 
+    def unmet_by(self, pair: Counterexample) -> tuple[str, ...]:
+        """The names of the wishes that a counterexample does not meet."""
+        unmet = ["min_gap"] if self.min_gap and pair.gap < self.min_gap else []
+        if self.min_probability or self.denominator:
+            entries = {p for mechanism in pair.first + pair.second for p in mechanism.probabilities}
+            if self.min_probability and any(p < self.min_probability for p in entries):
+                unmet.append("min_probability")
+            if self.denominator and any(self.denominator % p.denominator for p in entries):
+                unmet.append("denominator")
+        return tuple(unmet)
+
 
 def exact(number: Fraction | float | str) -> Fraction:
     """A fraction or a decimal, exactly as it is written."""

@@ -56,12 +56,19 @@ class Factor:
         return moved[(*index, ...)]
 
 
-def scope(factors: Iterable[Factor]) -> dict[str, int]:
-    """The factors' variables with their numbers of states, which must fit in one table."""
+def scope(factors: Sequence[Factor], work: limits.Budget | None = None) -> dict[str, int]:
+    """The factors' variables with their numbers of states, which must fit in one table.
+
+    `work` is charged for multiplying them, which costs more as their integers grow.
+    """
     states: dict[str, int] = {}
     for factor in factors:
         states.update(zip(factor.names, factor.table.shape, strict=True))
-    limits.TABLE_CELLS.enforce(max(math.prod(states.values()), 2 ** len(states)))
+    cells = math.prod(states.values())
+    limits.TABLE_CELLS.enforce(max(cells, 2 ** len(states)))
+    if work:
+        words = sum([max(factor.table.flat).bit_length() for factor in factors]) // 64 + 1
+        work.spend(cells * words * (1 + words // 64))
     return states
 
 
@@ -88,9 +95,7 @@ def eliminate(factors: Iterable[Factor], keep: Container[str]) -> list[Factor]:
     budget = limits.Budget(limits.EXACT_WORK)
     for v in fewest_neighbours_first(alive, touching):
         used = [factor for factor in touching.pop(v) if factor in alive]
-        states = scope(used)
-        words = sum([max(factor.table.flat).bit_length() for factor in used]) // 64 + 1
-        budget.spend(math.prod(states.values()) * words)
+        states = scope(used, budget)
         del states[v]
         rest = tuple(states)
         table = np.asarray(multiply(used, (v, *rest)).table.sum(axis=0, keepdims=True))

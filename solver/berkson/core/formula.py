@@ -13,6 +13,10 @@ class Probability:
     given: tuple[str, ...] = ()
     selected: bool = False
 
+    @property
+    def parts(self) -> tuple[int, ...]:
+        return ()
+
 
 @dataclass(frozen=True)
 class Sum:
@@ -21,6 +25,10 @@ class Sum:
     over: tuple[str, ...]
     of: int
 
+    @property
+    def parts(self) -> tuple[int, ...]:
+        return (self.of,)
+
 
 @dataclass(frozen=True)
 class Product:
@@ -28,11 +36,19 @@ class Product:
 
     of: tuple[int, ...]
 
+    @property
+    def parts(self) -> tuple[int, ...]:
+        return self.of
+
 
 @dataclass(frozen=True)
 class Ratio:
     numerator: int
     denominator: int
+
+    @property
+    def parts(self) -> tuple[int, ...]:
+        return (self.numerator, self.denominator)
 
 
 Node = Probability | Sum | Product | Ratio

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from berkson import limits
 from berkson.core.term import Kind, Names, Term, quoted, spell
@@ -70,11 +71,21 @@ class Problem:
             tuple(_measurable(graph, names, "external data") for names in sets),
         )
 
-    @property
+    @cached_property
     def selection(self) -> Names:
         return frozenset(self.graph.selection)
 
-    @property
+    def relevant(self) -> Problem:
+        """The problem on the ancestors of the query and of selection. The rest can neither help nor harm."""
+        keep = self.graph.ancestors([*self.query.variables, *self.graph.selection])
+        return self if len(keep) == len(self.graph.nodes) else self.on(self.graph.subgraph(keep))
+
+    def on(self, graph: Graph) -> Problem:
+        """The same question of another graph, with the data on the variables that it has."""
+        external = dict.fromkeys(measured & graph.observed for measured in self.external)
+        return Problem(graph, self.query, self.biased & graph.observed, tuple(filter(None, external)))
+
+    @cached_property
     def goal(self) -> Term:
         """The query, as the term at which a derivation must end."""
         query = self.query

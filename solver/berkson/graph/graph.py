@@ -127,6 +127,11 @@ class Graph:
         """The variables that are neither latent nor selection nodes."""
         return frozenset(self.parents).difference(self.latent, self.selection)
 
+    @cached_property
+    def causes_of_selection(self) -> frozenset[str]:
+        """The selection nodes and their ancestors."""
+        return frozenset(closure(self.parents, self.selection))
+
     def known(self, names: Iterable[str]) -> tuple[str, ...]:
         """The names without repeats, each of which must be a node."""
         found = tuple(dict.fromkeys(as_names(names))) if names else ()
@@ -147,7 +152,8 @@ class Graph:
     def with_selection(self, selection: Iterable[str]) -> Graph:
         """The same graph, with these as its only selection nodes."""
         graph = copy.copy(self)
-        graph.__dict__.pop("observed", None)
+        for cached in ("observed", "causes_of_selection"):
+            graph.__dict__.pop(cached, None)
         graph.selection = self.known(selection)
         return graph
 

@@ -47,7 +47,7 @@ def conditioned(graph: Graph) -> Graph:
     Selection makes the noise of all its ancestors dependent, so one new latent node causes whatever
     that noise touches. The selection nodes stay, as latent nodes.
     """
-    above = graph.ancestors(graph.selection)
+    above = graph.causes_of_selection
     touched = above.union(*(graph.siblings.get(v, ()) for v in above))
     hub = fresh_name(graph, "selection noise")
     return Graph(
@@ -64,3 +64,8 @@ def fresh_name(graph: Graph, name: str) -> str:
     while name in graph.parents:
         name += "'"
     return name
+
+
+def hidden_cause(graph: Graph, a: str, b: str) -> str:
+    """A name for the hidden cause behind a <-> b, which no node and no other edge has."""
+    return fresh_name(graph, f"U({', '.join(v if v.isidentifier() else repr(v) for v in sorted((a, b)))})")

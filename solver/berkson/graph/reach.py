@@ -65,12 +65,17 @@ def reach(
     return by_tail, by_head
 
 
-class NoLaterThan:
-    """The nodes that come no later than the last of `names`: a superset of their ancestors, at no cost."""
+class MayCause:
+    """A superset of the ancestors of `names` that costs nothing to build, so that searches stay local.
 
-    def __init__(self, graph: Graph, names: Iterable[str]) -> None:
+    It holds whatever comes no later than the last of them, and for selection nodes their true ancestors.
+    """
+
+    def __init__(self, graph: Graph, names: frozenset[str]) -> None:
+        ordinary = names.difference(graph.selection) if len(graph.selection) < len(names) else names
         self._rank = graph.rank
-        self._last = max(map(self._rank.__getitem__, names), default=-1)
+        self._last = max(map(self._rank.__getitem__, ordinary), default=-1)
+        self._causes = graph.causes_of_selection if len(ordinary) < len(names) else ()
 
     def __contains__(self, v: object) -> bool:
-        return self._rank[v] <= self._last  # type: ignore[index]
+        return self._rank[v] <= self._last or v in self._causes  # type: ignore[index]

@@ -1,0 +1,125 @@
+"""Formulas under construction, in a form in which equal factors cancel.
+
+Only four identities are used: a factor cancels itself, a factor that ignores a sum's variables moves
+out of the sum, a sum of a sum is one sum, and P(a, b | c) summed over a is P(b | c).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from berkson.core.formula import Node, Probability, Product, Ratio, Sum
+from berkson.core.term import Names
+from berkson.limits import Budget
+
+Value = dict[int, int]
+"""A product of powers: each key is the index of a probability or a sum, and each value its exponent."""
+
+
+class Algebra:
+    def __init__(self, work: Budget) -> None:
+        self._work = work
+        self._nodes: list[Node] = []
+        self._free: list[Names] = []
+        self._index: dict[Node, int] = {}
+        self._summands: dict[int, Value] = {}
+
+    def probability(self, variables: Names, given: Names, selected: bool) -> Value:
+        node = Probability(tuple(sorted(variables)), tuple(sorted(given)), selected)
+        return {self._add(node, variables | given): 1} if variables else {}
+
+    def quotient(self, above: Iterable[Value], below: Iterable[Value]) -> Value:
+        powers: Value = {}
+        for values, sign in ((above, 1), (below, -1)):
+            for value in values:
+                self._work.spend(sum(map(abs, value.values())))
+                for i, power in value.items():
+                    powers[i] = powers.get(i, 0) + sign * power
+        return {i: power for i, power in powers.items() if power}
+
+    def normalised(self, value: Value, over: Names) -> Value:
+        return self.quotient([value], [self.total(value, over)])
+
+    def total(self, value: Value, over: Names) -> Value:
+        """The sum of `value` over the variables `over`."""
+        outside: list[Value] = []
+        while True:
+            value, over = self._drop_lone_outcomes(value, over)
+            inside = {i: power for i, power in value.items() if not over.isdisjoint(self._free[i])}
+            outside.append(self.quotient([value], [inside]))
+            if not over:
+                return self.quotient(outside, [])
+            body = self._gather(inside)
+            if not isinstance(inner := self._nodes[body], Sum) or not over.isdisjoint(inner.over):
+                break
+            value, over = self._summands[body], over.union(inner.over)
+        index = self._add(Sum(tuple(sorted(over)), body), self._free[body] - over)
+        self._summands[index] = inside
+        return self.quotient([*outside, {index: 1}], [])
+
+    def _drop_lone_outcomes(self, value: Value, over: Names) -> tuple[Value, Names]:
+        """Do the sums over variables that occur only as the outcome of one probability."""
+        parts = {i: {i: power} for i, power in value.items()}  # what has become of each factor
+        holders: dict[str, set[int]] = {v: set() for v in over}
+        for i in value:
+            self._work.spend(len(self._free[i]))
+            for v in self._free[i] & over:
+                holders[v].add(i)
+        queue = [i for i, power in value.items() if power == 1]
+        for i in queue:
+            node = self._nodes[next(iter(parts[i]))] if parts[i] else None
+            if isinstance(node, Probability) and value[i] == 1:
+                self._work.spend(len(node.variables))
+                lone = [v for v in node.variables if len(holders.get(v, ())) == 1]
+                if lone:
+                    rest = frozenset(node.variables).difference(lone)
+                    parts[i] = self.probability(rest, frozenset(node.given), node.selected)
+                    for v in lone:
+                        del holders[v]
+                    for v in () if rest else holders.keys() & node.given:
+                        holders[v].remove(i)
+                        if len(holders[v]) == 1:
+                            queue += holders[v]
+        return self.quotient(parts.values(), []), frozenset(holders)
+
+    def nodes(self, value: Value) -> tuple[Node, ...]:
+        """The value as a formula's nodes, without those that it does not use."""
+        root = self._gather(value)
+        used = {root}
+        for i in range(root, -1, -1):
+            if i in used:
+                used.update(self._nodes[i].parts)
+        place = {i: new for new, i in enumerate(sorted(used))}
+        return tuple(_renumbered(self._nodes[i], place) for i in place)
+
+    def _gather(self, value: Value) -> int:
+        above = self._product([i for i, power in value.items() for _ in range(power)])
+        below = [i for i, power in value.items() for _ in range(-power)]
+        if not below:
+            return above
+        divisor = self._product(below)
+        return self._add(Ratio(above, divisor), self._free[above] | self._free[divisor])
+
+    def _product(self, of: list[int]) -> int:
+        if len(of) == 1:
+            return of[0]
+        return self._add(Product(tuple(of)), frozenset[str]().union(*(self._free[i] for i in of)))
+
+    def _add(self, node: Node, free: Names) -> int:
+        self._work.spend(len(free))
+        index = self._index.setdefault(node, len(self._nodes))
+        if index == len(self._nodes):
+            self._nodes.append(node)
+            self._free.append(free)
+        return index
+
+
+def _renumbered(node: Node, place: dict[int, int]) -> Node:
+    match node:
+        case Sum(over, of):
+            return Sum(over, place[of])
+        case Product(of):
+            return Product(tuple(place[i] for i in of))
+        case Ratio(numerator, denominator):
+            return Ratio(place[numerator], place[denominator])
+    return node

@@ -1,0 +1,44 @@
+"""Replay a derivation, and read its formula off it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from berkson.check.algebra import Value
+from berkson.check.rules import RULES, Replay, require
+from berkson.core.derivation import Step
+from berkson.core.formula import Formula
+from berkson.core.problem import Problem
+from berkson.core.term import Kind, Term
+from berkson.errors import EvidenceError, listed
+
+
+def check_derivation(problem: Problem, derivation: Sequence[Step]) -> Formula:
+    """The formula that the derivation proves for the query. Raises EvidenceError at the first bad step."""
+    replay = Replay(problem)
+    values: list[Value] = []
+    for number, (rule, term, premises) in enumerate(derivation):
+        try:
+            _check_term(replay, term)
+            require(all(0 <= i < number for i in premises), "a premise must be an earlier step")
+            terms, inputs = [derivation[i].term for i in premises], [values[i] for i in premises]
+            replay.work.spend(sum(len(p.outcome) + len(p.do) + len(p.given) for p in (term, *terms)))
+            values.append(RULES[rule](replay, term, terms, inputs))
+        except EvidenceError as error:
+            message = f"step {number + 1} ({rule.value}) does not follow: {error}"
+            raise EvidenceError(message, step=number + 1) from None
+    require(derivation and derivation[-1].term == problem.goal, "the derivation does not end at the query")
+    return Formula(replay.algebra.nodes(values[-1]), problem.graph.selection)
+
+
+def _check_term(replay: Replay, term: Term) -> None:
+    observed, names = replay.problem.graph.observed, term.names
+    require(term.outcome, "it has no outcome")
+    require(len(names) == len(term.outcome) + len(term.do) + len(term.given), "it repeats a variable")
+    strays = (
+        names if term.kind is Kind.POTENTIAL_OUTCOME else names - replay.selection | term.outcome
+    ) - observed
+    if strays:
+        raise EvidenceError(f"{listed(strays)} is not an observed variable of the graph")
+    if term.kind is Kind.ODDS_RATIO:
+        require(len(term.outcome) == 2 and not term.do, "an odds ratio takes two variables and no do()")

@@ -1,0 +1,151 @@
+"""Verify exactly that two models give the same data, without building a joint table."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Collection, Mapping, Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from berkson import limits
+from berkson.check import parity
+from berkson.check.tables import Tables, cell_text, check_structure, factors_above, read_tables, states_of
+from berkson.core.factors import Factor, eliminate, multiply, scope
+from berkson.core.model import Model
+from berkson.core.problem import Problem, Query
+from berkson.core.term import Kind, Names
+from berkson.errors import EvidenceError, brief, listed
+
+
+def verified_values(
+    problem: Problem, first: Model, second: Model, at: Mapping[str, int]
+) -> tuple[Fraction, Fraction]:
+    """The query's value at the cell `at` in each model, once they are shown to give the same positive data."""
+    known: dict[tuple[int, tuple[int, ...]], Factor] = {}
+    both = []
+    for which, model in (("first", first), ("second", second)):
+        try:
+            check_structure(problem.graph, model)
+            both.append(read_tables(model, known))
+        except EvidenceError as error:
+            raise EvidenceError(f"in the {which} model, {error}") from None
+    ours, theirs = both
+    cell = _check_states(problem, states_of(first), states_of(second), at)
+    if values := parity.verified_values(problem, first, second, cell):
+        return values
+    _require_same(ours, theirs, problem.biased, dict.fromkeys(problem.graph.selection, 1), "the sample")
+    for measured in problem.external:
+        _require_same(ours, theirs, measured, {}, f"the external data on {listed(measured)}")
+    return query_value(problem.query, ours, cell), query_value(problem.query, theirs, cell)
+
+
+def _check_states(
+    problem: Problem, ours: dict[str, int], theirs: dict[str, int], at: Mapping[str, int]
+) -> dict[str, int]:
+    query = problem.query
+    for v in ours | theirs:
+        if ours.get(v, 2) != theirs.get(v, 2) and v in problem.graph.observed:
+            raise EvidenceError(f"the models give {listed([v])} different numbers of states")
+    if any(states.get(s, 2) != 2 for s in problem.graph.selection for states in (ours, theirs)):
+        raise EvidenceError("a selection node must have two states")
+    if query.kind is Kind.ODDS_RATIO and any(ours.get(v, 2) < 2 for v in query.outcome):
+        raise EvidenceError("an odds ratio needs the states 0 and 1")
+    cell = {v: at.get(v, -1) for v in (query.given if query.kind is Kind.ODDS_RATIO else query.variables)}
+    if strays := [v for v, state in cell.items() if not 0 <= state < ours.get(v, 2)]:
+        raise EvidenceError(f"`at` gives {listed(strays)} no state that it has")
+    return cell
+
+
+def _require_same(ours: Tables, theirs: Tables, measured: Names, fixed: dict[str, int], data: str) -> None:
+    names = [*(v for v in ours | theirs if v in measured), *fixed]
+    above, below = (eliminate(factors_above(tables, names, fixed), measured) for tables in (ours, theirs))
+    for factor in above + below:
+        if not all(factor.table.flat):
+            cell = _first_cell(factor.names, factor.table == 0)
+            raise EvidenceError(
+                f"{data} must be strictly positive, but is empty{' at ' * bool(cell)}{cell_text(cell)}"
+            )
+    shared = {(f.names, id(f.table)) for f in above} & {(f.names, id(f.table)) for f in below}
+    above, below = ([f for f in side if (f.names, id(f.table)) not in shared] for side in (above, below))
+    _require_proportional(above, below, data)
+
+
+def _require_proportional(above: list[Factor], below: list[Factor], data: str) -> None:
+    """Two positive laws are equal when their quotient depends on no variable.
+
+    Only the factors that hold a variable can make it matter. Once it is shown not to, it is set to 0,
+    so that the tables only ever shrink.
+    """
+    factors = above + below
+    holders: dict[str, list[int]] = {}
+    for i, factor in enumerate(factors):
+        for v in factor.names:
+            holders.setdefault(v, []).append(i)
+    work = limits.Budget(limits.EXACT_WORK)
+    for v in sorted(holders, key=lambda u: len(holders[u])):
+        used = [factors[i] for i in holders[v]]
+        names = (v, *(u for u in scope(used, work) if u != v))
+        split = sum([i < len(above) for i in holders[v]])
+        top, bottom = multiply(used[:split], names).table, multiply(used[split:], names).table
+        differs = top * bottom[:1] != top[:1] * bottom
+        if differs.any():
+            cell = _first_cell(names, differs)
+            odds = (_odds(table, differs.shape, cell) for table in (top, bottom))
+            raise EvidenceError(
+                f"the models disagree on {data}: at {cell_text(cell)}, with any other variable at 0, the odds "
+                f"against {cell_text({v: 0})} are {next(odds)} in the first and {next(odds)} in the second"
+            )
+        for i in holders[v]:
+            factors[i] = factors[i].at({v: 0})
+
+
+def _first_cell(names: Sequence[str], where: np.typing.ArrayLike) -> dict[str, int]:
+    return dict(zip(names, np.argwhere(where)[0].tolist(), strict=True))
+
+
+def _odds(table: np.typing.ArrayLike, shape: tuple[int, ...], cell: dict[str, int]) -> str:
+    full, (state, *rest) = np.broadcast_to(table, shape), cell.values()
+    return brief(Fraction(full[(state, *rest)], full[(0, *rest)]))
+
+
+def query_value(query: Query, tables: Tables, at: Mapping[str, int]) -> Fraction:
+    """The query's exact value in one model, at a cell."""
+    fixed = {v: at[v] for v in query.do + query.given} | dict.fromkeys(query.selected, 1)
+    if query.kind is Kind.POTENTIAL_OUTCOME:
+        causes = {v for factor in factors_above(tables, query.selected, {}) for v in factor.names}
+        if not causes.isdisjoint(query.do):
+            raise EvidenceError("tables do not fix a potential outcome where the treatment affects selection")
+    if query.kind is Kind.ODDS_RATIO:
+        table = _joint(tables, query.outcome, fixed, ()).table
+        if not table[1, 0] * table[0, 1]:
+            raise EvidenceError("the odds ratio divides by zero")
+        return Fraction(table[1, 1] * table[0, 0], table[1, 0] * table[0, 1])
+    value = Fraction(1)
+    for y in query.outcome:  # one at a time, since their joint table may be huge
+        if value:
+            row = _joint(tables, (y,), fixed, query.do).table.tolist()
+            value *= Fraction(row[at[y]], sum(row))
+            fixed[y] = at[y]
+    return value
+
+
+def _joint(tables: Tables, names: tuple[str, ...], fixed: Mapping[str, int], do: Collection[str]) -> Factor:
+    coins = [Factor((v,), np.ones(2, dtype=object)) for v in names if v not in tables]
+    factors = eliminate(factors_above(tables, [*names, *fixed], fixed, do), names) + coins
+    scope(factors)
+    joint = multiply(factors, names)
+    if not any(joint.table.flat):
+        raise EvidenceError("the query conditions on something that cannot happen")
+    return joint
+
+
+def distribution(
+    model: Model, names: Sequence[str], fixed: Mapping[str, int] | None = None, do: Collection[str] = ()
+) -> dict[tuple[int, ...], Fraction]:
+    """The exact law of `names` given the states in `fixed`, of which those in `do` are set by intervention."""
+    if not names:
+        return {(): Fraction(1)}
+    table = _joint(read_tables(model), tuple(names), fixed or {}, do).table
+    total = table.sum()
+    return {cell: Fraction(table[cell], total) for cell in itertools.product(*map(range, table.shape))}

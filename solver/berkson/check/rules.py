@@ -1,0 +1,240 @@
+"""The rules of a derivation, one function each.
+
+Each takes the step's term, its premises and their formulas. It raises EvidenceError unless the term
+follows in every strictly positive model of the graph, and returns the term's formula.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+
+from berkson import limits
+from berkson.check.algebra import Algebra, Value
+from berkson.core.derivation import Rule
+from berkson.core.districts import District, signature
+from berkson.core.problem import Problem
+from berkson.core.term import Kind, Names, Term
+from berkson.errors import EvidenceError, listed
+from berkson.graph.graph import Graph
+from berkson.graph.projection import conditioned
+from berkson.graph.reach import MayCause, reach
+
+
+class Replay:
+    """What the rules share while one derivation is checked."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.selection = problem, problem.selection
+        self.work = limits.Budget(limits.PROOF_WORK)
+        self.algebra = Algebra(self.work)
+
+    def graph_of(self, term: Term) -> Graph:
+        return self._conditioned if term.kind is Kind.POTENTIAL_OUTCOME else self.problem.graph
+
+    @cached_property
+    def _conditioned(self) -> Graph:
+        return conditioned(self.problem.graph)
+
+
+def require(holds: object, complaint: str) -> None:
+    if not holds:
+        raise EvidenceError(complaint)
+
+
+def data(replay: Replay, term: Term, premises: list[Term], values: list[Value]) -> Value:
+    """Any conditional of a data set that the user has."""
+    require(not premises and not term.do and term.kind is Kind.PROBABILITY, "data hold plain probabilities")
+    names, given = term.names, term.given - replay.selection
+    if replay.selection <= names and names - replay.selection <= replay.problem.biased:
+        return replay.algebra.probability(term.outcome, given, selected=True)
+    require(any(names <= measured for measured in replay.problem.external), "no data set holds this term")
+    return replay.algebra.probability(term.outcome, given, selected=False)
+
+
+def marginalise(replay: Replay, term: Term, premises: list[Term], values: list[Value]) -> Value:
+    """P(a | w) is the sum over b of P(a, b | w)."""
+    (joint,) = _alike(term, premises, 1)
+    require(term.outcome < joint.outcome, "the outcome must be a part of the premise's")
+    require((term.do, term.given) == (joint.do, joint.given), "the conditions must stay the same")
+    return replay.algebra.total(values[0], joint.outcome - term.outcome)
+
+
+def condition(replay: Replay, term: Term, premises: list[Term], values: list[Value]) -> Value:
+    """P(a | b, w) is P(a, b | w), normalised over a."""
+    (joint,) = _alike(term, premises, 1)
+    require(term.outcome < joint.outcome, "the outcome must be a part of the premise's")
+    moved = joint.outcome - term.outcome
+    require((term.do, term.given) == (joint.do, joint.given | moved), "the rest of the outcome must be given")
+    return replay.algebra.normalised(values[0], term.outcome)
+
+
+def chain(replay: Replay, term: Term, premises: list[Term], values: list[Value]) -> Value:
+    """P(a, b | w) is P(a | b, w) P(b | w)."""
+    last, first = _alike(term, premises, 2)
+    require(term.do == last.do == first.do, "the interventions must be the same")
+    require(
+        last.given == first.given | first.outcome, "the first premise must be given the second's variables"
+    )
+    require(
+        (term.outcome, term.given) == (last.outcome | first.outcome, first.given), "it is not their joint"
+    )
+    return replay.algebra.quotient(values, [])
+
+
+def two_conditionals(replay: Replay, term: Term, premises: list[Term], values: list[Value]) -> Value:
+    """P(a | w) is P(a | c, w) / P(c | a, w), normalised over a, whatever c is."""
+    forward, backward = _alike(term, premises, 2)
+    require(term.do == forward.do == backward.do, "the interventions must be the same")
+    require(term.outcome == forward.outcome, "the outcome must be the first premise's")
+    require(
+        backward.outcome.isdisjoint(term.names)
+        and forward.given == term.given | backward.outcome
+        and backward.given == term.given | forward.outcome,
+        "each premise must be given the other's outcome, and otherwise what the conclusion is given",
+    )
+    return replay.algebra.normalised(replay.algebra.quotient(values[:1], values[1:]), term.outcome)
+
+
+def observation(replay: Replay, term: Term, premises: list[Term], values: list[Value]) -> Value:
+    """Rule 1: observations come and go when no open walk reaches them."""
+    (before,) = _alike(term, premises, 1)
+    require(term.do == before.do, "the interventions must stay the same")
+    by_tail, by_head = _walks(replay, term, before, term.given & before.given)
+    _require_unreached(by_tail | by_head, term.given ^ before.given)
+    return values[0]
+
+
+def exchange(replay: Replay, term: Term, premises: list[Term], values: list[Value]) -> Value:
+    """Rule 2: doing is seeing when no open walk reaches the variables by a back door."""
+    (before,) = _alike(term, premises, 1)
+    require(term.do | term.given == before.do | before.given, "the variables must stay the same")
+    _, by_head = _walks(replay, term, before, term.given | before.given)
+    _require_unreached(by_head, term.do ^ before.do)
+    return values[0]
+
+
+def action(replay: Replay, term: Term, premises: list[Term], values: list[Value]) -> Value:
+    """Rule 3: interventions come and go when no open walk reaches them from a child."""
+    (before,) = _alike(term, premises, 1)
+    require(term.given == before.given, "the observations must stay the same")
+    by_tail, _ = _walks(replay, term, before, term.given)
+    _require_unreached(by_tail, term.do ^ before.do)
+    return values[0]
+
+
+def multiply(replay: Replay, term: Term, premises: list[Term], values: list[Value]) -> Value:
+    """The term has the same districts as the product of the premises."""
+    _require_no_district(_left_over(replay, term, premises, []))
+    return replay.algebra.quotient(values, [])
+
+
+def divide(replay: Replay, term: Term, premises: list[Term], values: list[Value]) -> Value:
+    """The term has the same districts as the first premise divided by the others."""
+    _require_no_district(_left_over(replay, term, premises[:1], premises[1:]))
+    return replay.algebra.quotient(values[:1], values[1:])
+
+
+def reweigh(replay: Replay, term: Term, premises: list[Term], values: list[Value]) -> Value:
+    """As `divide`, up to districts that do not depend on the outcome, which normalising removes."""
+    graph = replay.graph_of(term)
+    left_over = _left_over(replay, term, premises[:1], premises[1:])
+    _require_no_district([d for d in left_over if not term.outcome.isdisjoint(d.scope(graph))])
+    return replay.algebra.normalised(replay.algebra.quotient(values[:1], values[1:]), term.outcome)
+
+
+def odds_ratio(replay: Replay, term: Term, premises: list[Term], values: list[Value]) -> Value:
+    """OR(y, x | w) is the cross-product ratio of P(y | x, w) or P(y, x | w). Under independence it is 1."""
+    require(term.kind is Kind.ODDS_RATIO and len(premises) < 2, "it concludes an odds ratio from one table")
+    if not premises:
+        y, x = term.outcome
+        require(_separated(replay, {y}, {x}, term.given), "the two variables are not separated")
+        return {}
+    (table,) = premises
+    require(table.kind is Kind.PROBABILITY and not table.do, "the premise must be a plain probability")
+    require(table.outcome <= term.outcome and table.names == term.names, "the premise is another table")
+    return values[0]
+
+
+def odds_invariance(replay: Replay, term: Term, premises: list[Term], values: list[Value]) -> Value:
+    """Given variables come and go when they are independent of one of the two, given the other."""
+    require(
+        len(premises) == 1 and term.kind is premises[0].kind is Kind.ODDS_RATIO, "it joins two odds ratios"
+    )
+    require(term.outcome == premises[0].outcome, "the two variables must stay the same")
+    changed, kept = term.given ^ premises[0].given, term.given & premises[0].given
+    free = any(_separated(replay, {v}, changed, kept | term.outcome - {v}) for v in term.outcome)
+    require(free, f"{listed(changed)} is separated from neither variable")
+    return values[0]
+
+
+def conditioned_model(replay: Replay, term: Term, premises: list[Term], values: list[Value]) -> Value:
+    """Selecting commutes with an intervention that cannot affect selection."""
+    require(term.kind is Kind.POTENTIAL_OUTCOME, "it concludes a potential outcome")
+    sampled = Term(term.outcome, term.do, term.given | replay.selection)
+    require(premises == [sampled], "the premise must be the same term inside the sample")
+    require(
+        term.do.isdisjoint(replay.problem.graph.causes_of_selection), "the intervention may affect selection"
+    )
+    return values[0]
+
+
+def _alike(term: Term, premises: list[Term], count: int) -> list[Term]:
+    require(len(premises) == count, f"it takes {count} premise{'s' * (count > 1)}")
+    require(term.kind is not Kind.ODDS_RATIO, "it does not apply to odds ratios")
+    require(all(p.kind is term.kind for p in premises), "it mixes different kinds of term")
+    return premises
+
+
+def _walks(replay: Replay, term: Term, before: Term, given: Names) -> tuple[set[str], set[str]]:
+    """Open walks from the outcome, under the interventions that both terms share."""
+    graph = replay.graph_of(term)
+    require(graph.acyclic, "do-calculus needs a graph without cycles")
+    require(term.outcome == before.outcome, "the outcome must stay the same")
+    within = MayCause(graph, term.names | before.names)
+    by_tail, by_head = reach(graph, term.outcome, given, do=term.do & before.do, within=within)
+    replay.work.spend(len(by_tail) + len(by_head))
+    return by_tail, by_head
+
+
+def _separated(replay: Replay, these: set[str], those: set[str] | Names, given: Names) -> bool:
+    replay.work.spend(len(replay.problem.graph.nodes))
+    return replay.problem.graph.separated(these, those, given)
+
+
+def _require_unreached(reached: set[str], changed: Names) -> None:
+    if not changed.isdisjoint(reached):
+        raise EvidenceError(f"an open path joins the outcome to {listed(changed & reached)}")
+
+
+def _left_over(replay: Replay, term: Term, above: list[Term], below: list[Term]) -> list[District]:
+    """The districts that do not cancel between the term and the quotient of the premises."""
+    _alike(term, above + below, len(above) + len(below))
+    require(above, "it needs a premise")
+    powers = signature(replay.graph_of(term), above, [term, *below], replay.work)
+    return [district for district, power in powers.items() if power]
+
+
+def _require_no_district(left_over: list[District]) -> None:
+    if left_over:
+        raise EvidenceError(
+            f"the district of {listed(min(sorted(d.shown) for d in left_over))} does not cancel"
+        )
+
+
+RULES: dict[Rule, Callable[[Replay, Term, list[Term], list[Value]], Value]] = {
+    Rule.DATA: data,
+    Rule.MARGINALISE: marginalise,
+    Rule.CONDITION: condition,
+    Rule.CHAIN: chain,
+    Rule.TWO_CONDITIONALS: two_conditionals,
+    Rule.OBSERVATION: observation,
+    Rule.EXCHANGE: exchange,
+    Rule.ACTION: action,
+    Rule.MULTIPLY: multiply,
+    Rule.DIVIDE: divide,
+    Rule.REWEIGH: reweigh,
+    Rule.ODDS_RATIO: odds_ratio,
+    Rule.ODDS_INVARIANCE: odds_invariance,
+    Rule.CONDITIONED_MODEL: conditioned_model,
+}
