@@ -1,0 +1,76 @@
+"""Answer a question: cheap proofs, cheap refutations, then searches. The checker has the last word."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from berkson.core.answer import Answer, Options
+from berkson.core.problem import Problem, Query
+from berkson.engine import attempts
+from berkson.engine.pose import GraphLike, pose
+from berkson.errors import OutOfTime
+from berkson.limits import Deadline
+
+_GRACE = 0.25  # seconds past its own deadline in which a search may still say what it tried
+
+
+def ask(
+    graph: GraphLike,
+    query: Query | str | None = None,
+    *,
+    biased: Iterable[str] | None = None,
+    external: Iterable[Iterable[str]] = (),
+    selection: Iterable[str] | None = None,
+    no_selection: bool = False,
+    options: Options | None = None,
+    deadline: Deadline | None = None,
+) -> Answer:
+    """Whether the query can be recovered from the sample and the external data, with proof.
+
+    `biased` is what the sample measures, by default everything observed. Each entry of `external` is
+    one unbiased data set. With no query, the answer is for the effect that the graph marks.
+    """
+    problem = pose(
+        graph, query, biased=biased, external=external, selection=selection, no_selection=no_selection
+    )
+    answer = solve(problem, options, deadline)
+    return (
+        answer if query is not None else replace(answer, notes=(marked_effect_note(problem), *answer.notes))
+    )
+
+
+def marked_effect_note(problem: Problem) -> str:
+    return (
+        f"No query was given, so this is the effect of the marked exposure on the outcome: {problem.query}."
+    )
+
+
+def solve(problem: Problem, options: Options | None = None, deadline: Deadline | None = None) -> Answer:
+    """The answer is unknown once `options.seconds` have passed. Past `deadline`, OutOfTime is raised."""
+    options, deadline = options or _DEFAULTS, deadline or Deadline()
+    own = Deadline(options.seconds, within=deadline)
+    answer = attempts.quick(problem, options, own)
+    if attempts.is_final(answer):
+        return answer
+    from berkson.engine import workers
+
+    try:
+        seconds = own.remaining
+        limit = Deadline(seconds + _GRACE, within=deadline)
+        return workers.run(attempts.searched, answer, options, seconds, deadline=limit)
+    except OutOfTime:
+        deadline.enforce()
+        return attempts.given_up(answer, attempts.time_limit(options))
+    except workers.WorkerLost:
+        return attempts.given_up(answer, "the worker ran out of memory or was stopped")
+
+
+def solve_quickly(problem: Problem, options: Options | None = None) -> Answer | None:
+    """What `solve` would answer, or None if that takes a search."""
+    options = options or _DEFAULTS
+    answer = attempts.quick(problem, options, Deadline(options.seconds))
+    return answer if attempts.is_final(answer) else None
+
+
+_DEFAULTS = Options()

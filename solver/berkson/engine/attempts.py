@@ -1,0 +1,164 @@
+"""The attempts at an answer, in order of cost. Whatever they find goes through the checker here."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+
+from berkson.check import certify, check_derivation
+from berkson.core.answer import Answer, OpenPath, Options, Verdict
+from berkson.core.model import Candidate
+from berkson.core.problem import Problem
+from berkson.core.term import Kind
+from berkson.engine.notes import notes_on
+from berkson.errors import EvidenceError, LimitError, OutOfTime
+from berkson.limits import Deadline
+from berkson.prove import portfolio
+from berkson.prove.portfolio import Derived
+from berkson.refute.hedges import hedge_models
+from berkson.refute.paths import open_path
+from berkson.refute.treks import Trek
+
+_QUICK = (*portfolio.ALGORITHMS, "open paths", "hedges")
+_SEARCHES = (portfolio.SEARCH, "Z3 on cores of the graph")
+_ROUNDS = 40  # of cores, after which more time seldom helps
+
+
+def is_final(answer: Answer) -> bool:
+    """Whether no search could improve on a quick answer."""
+    return answer.verdict is not Verdict.UNKNOWN and not answer.unmet
+
+
+def quick(problem: Problem, options: Options, deadline: Deadline) -> Answer:
+    """The polynomial algorithms and constructions."""
+    if found := portfolio.by_calculus(problem):
+        return proved(problem, found)
+    limit = ""
+    try:
+        # With no external data an open path settles it, and finding one is quicker than failing to prove.
+        answer = None if problem.external else _by_path(problem, problem, options)
+        if not answer:
+            part = problem.relevant()
+            found = portfolio.derive(part, deadline)
+            answer = proved(problem, found) if found else _by_construction(problem, part, options, deadline)
+    except LimitError as error:
+        answer, limit = None, str(error)
+    except OutOfTime:
+        answer, limit = None, time_limit(options)
+    return answer or Answer(problem, Verdict.UNKNOWN, notes=notes_on(problem), tried=_QUICK, limit=limit)
+
+
+def _by_construction(problem: Problem, part: Problem, options: Options, deadline: Deadline) -> Answer | None:
+    part = _refutable(part)
+    if (problem.external or part.query != problem.query) and (answer := _by_path(problem, part, options)):
+        return answer
+    return refuted(problem, hedge_models(part, deadline, options.min_gap), "hedge", options)
+
+
+def _by_path(problem: Problem, part: Problem, options: Options) -> Answer | None:
+    path = open_path(part) if part.query.kind is Kind.PROBABILITY else None
+    if not path:
+        return None
+    method = "trek" if problem.query.do or problem.external else "Theorem 1"
+    return refuted(problem, Trek(part, path).plain(options), method, options, path)
+
+
+def _refutable(problem: Problem) -> Problem:
+    """A problem whose counterexamples are this one's, and that tables can express.
+
+    A potential outcome is an effect inside the sample, in the models where treatment cannot affect selection.
+    """
+    graph, query = problem.graph, problem.query
+    if query.kind is not Kind.POTENTIAL_OUTCOME:
+        return problem
+    affected = graph.descendants(query.do)
+    cut = {(p, s) for s in graph.selection for p in graph.parents[s] if p in affected}
+    inside = replace(problem, query=replace(query, kind=Kind.PROBABILITY))
+    return inside.on(graph.subgraph(graph.parents, without=cut)).relevant()
+
+
+def searched(answer: Answer, options: Options, seconds: float) -> Answer:
+    """Go on from a quick answer that is not final. This runs in a worker."""
+    deadline = Deadline(seconds)
+    try:
+        if answer.verdict is Verdict.UNKNOWN:
+            answer = _settled(answer, options, deadline)
+        return _with_wishes(answer, options) if answer.unmet else answer
+    except OutOfTime:
+        return given_up(answer, time_limit(options))
+    except MemoryError:
+        return given_up(answer, "the worker's memory")
+
+
+def _settled(answer: Answer, options: Options, deadline: Deadline) -> Answer:
+    from berkson.refute.cores import SMALL, by_cores
+
+    problem, limit = answer.problem, answer.limit
+    part = problem.relevant()
+    target = _refutable(part)
+    # The search over the rules is exponential, so on a large graph the likelier "no" gets its turn first.
+    rules_turn = 0 if len(part.graph.nodes) <= SMALL else 4
+    for round_number in range(_ROUNDS):
+        deadline.enforce()
+        try:
+            if round_number == rules_turn:
+                with suppress(OutOfTime):
+                    share = Deadline(deadline.remaining * 0.6)
+                    if found := portfolio.derive(part, share, searching=True):
+                        return proved(problem, found)
+            if better := refuted(problem, by_cores(target, deadline, round_number), "Z3 on a core", options):
+                return better
+        except LimitError as error:
+            limit = str(error)
+    return given_up(answer, limit or f"{_ROUNDS} rounds of cores, and every term that the rules reach")
+
+
+def _with_wishes(answer: Answer, options: Options) -> Answer:
+    """The counterexample that meets all the options, or else the one that there is."""
+    if answer.path:
+        candidate = Trek(answer.problem, answer.path).wished(options)
+        better = refuted(answer.problem, candidate, answer.method, options, answer.path)
+        if better and not better.unmet:
+            return better
+    return answer
+
+
+def given_up(answer: Answer, limit: str) -> Answer:
+    """An answer whose search ended at a limit. One that was already proved stays so."""
+    return (
+        replace(answer, tried=_QUICK + _SEARCHES, limit=limit)
+        if answer.verdict is Verdict.UNKNOWN
+        else answer
+    )
+
+
+def time_limit(options: Options) -> str:
+    return f"the time limit of {options.seconds:g} s"
+
+
+def proved(problem: Problem, found: Derived) -> Answer:
+    """A derivation that the checker rejects is a fault in a prover, so its error is not caught."""
+    formula = check_derivation(problem, found.derivation)
+    notes = notes_on(problem, found.derivation)
+    return Answer(problem, Verdict.RECOVERABLE, found.method, formula, found.derivation, notes=notes)
+
+
+def refuted(
+    problem: Problem, candidate: Candidate | None, method: str, options: Options, path: OpenPath | None = None
+) -> Answer | None:
+    """The constructions are tried where they may not apply, so a rejected pair is only a miss."""
+    try:
+        pair = candidate and certify(problem, *candidate)
+    except EvidenceError:
+        return None
+    if not pair:
+        return None
+    return Answer(
+        problem,
+        Verdict.NOT_RECOVERABLE,
+        method,
+        counterexample=pair,
+        path=path,
+        notes=notes_on(problem),
+        unmet=options.unmet_by(pair),
+    )

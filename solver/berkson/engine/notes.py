@@ -1,0 +1,57 @@
+"""Sentences that keep an answer from being misread."""
+
+from __future__ import annotations
+
+from berkson.core.derivation import Derivation, Rule
+from berkson.core.problem import Problem
+from berkson.core.term import Kind, Term, quoted
+from berkson.errors import listed
+from berkson.prove.calculus import simplest
+
+
+def notes_on(problem: Problem, derivation: Derivation = ()) -> tuple[str, ...]:
+    if problem.query.kind is Kind.ODDS_RATIO:
+        return _on_odds_ratio(problem, derivation)
+    if problem.query.do and problem.query.selected:
+        return _on_order_of_selection(problem)
+    return ()
+
+
+def _on_odds_ratio(problem: Problem, derivation: Derivation) -> tuple[str, ...]:
+    (y, x), goal = problem.query.outcome, problem.goal
+    given = goal.given - problem.selection
+    notes = [
+        f"This odds ratio is conditional on {_named(given)}." if given else "This odds ratio is marginal."
+    ]
+    tables = [step.term for step in derivation if step.rule is Rule.ODDS_RATIO and step.premises]
+    if strata := tables and tables[-1].given - goal.given - problem.selection:
+        notes.append(
+            f"Compute it within levels of {_named(strata)}: it is the same in each, but not after pooling them."
+        )
+    pair = f"{_named([x])} on {_named([y])}"
+    _, effect = simplest(problem.graph, Term(frozenset([y]), frozenset([x]), goal.given))
+    _, association = simplest(problem.graph, Term(frozenset([y]), given=goal.given | {x}))
+    if effect == association and problem.graph.descendants([x]).isdisjoint(goal.given):
+        notes.append(f"It is causal: no open back-door path confounds the effect of {pair}.")
+    else:
+        notes.append(f"It is an association: the graph does not make it the causal odds ratio of {pair}.")
+    return tuple(notes)
+
+
+def _on_order_of_selection(problem: Problem) -> tuple[str, ...]:
+    causes = problem.graph.causes_of_selection.intersection(problem.query.do)
+    if not causes:
+        return ()
+    if problem.query.kind is Kind.POTENTIAL_OUTCOME:
+        this, other = "the units that were in fact selected, had they been treated", "P(Y | do(X), S=1)"
+        that = "the units that would be selected after the treatment"
+    else:
+        this, other = "the units that would be selected after the treatment", "P(Y[X] | S=1)"
+        that = "the units that were in fact selected, had they been treated"
+    return (
+        f"{_named(causes)} can affect selection, so the order matters. This query is about {this}. The form {other} is about {that}, who may be others.",
+    )
+
+
+def _named(names: frozenset[str] | list[str]) -> str:
+    return listed(map(quoted, names))

@@ -1,0 +1,53 @@
+"""Effects by adjustment: P(y | do(x)) is the sum over z of P(y | x, z, S=1) P(z)."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from berkson.core.term import Names, Term
+from berkson.graph.separators import minimal_separator
+from berkson.prove import external
+from berkson.prove.calculus import direct, simplest, unwind
+from berkson.prove.proof import Proof
+
+
+def theorem_5(proof: Proof, goal: Term) -> Term | None:
+    """The selection back-door criterion, in which both studies measure Z.
+
+    The criterion also admits descendants of X, but its second condition makes them needless.
+    """
+    return _adjusted(proof, goal, [measured & proof.problem.biased for measured in proof.problem.external])
+
+
+def adjustment(proof: Proof, goal: Term) -> Term | None:
+    """Z comes from the sample, and P(z) from wherever it can be recovered (Correa, Tian and Bareinboim)."""
+    return _adjusted(proof, goal, [proof.problem.biased])
+
+
+def _adjusted(proof: Proof, goal: Term, pools: Iterable[Names]) -> Term | None:
+    graph = proof.graph
+    if not (goal.do and pools and graph.acyclic and goal.names - proof.selection <= proof.problem.biased):
+        return None
+    affected = graph.descendants(goal.do)
+    back_doors = graph.subgraph(graph.parents, without={(x, v) for x in goal.do for v in graph.children[x]})
+    sources = goal.do | proof.selection - goal.given
+    for pool in pools:
+        covariates = minimal_separator(back_doors, goal.outcome, sources, goal.given, among=pool - affected)
+        if covariates and (term := adjust_for(proof, goal, covariates)):
+            return term
+    return None
+
+
+def adjust_for(proof: Proof, goal: Term, covariates: Names) -> Term | None:
+    """The goal, averaged over these covariates, if both factors can be recovered."""
+    within_strata = direct(proof, goal._replace(given=goal.given | covariates))
+    if not within_strata:
+        return None
+    rewrites, weights = simplest(proof.graph, goal._replace(outcome=covariates))
+    if not (
+        direct(proof, weights)
+        or external.shared_joint(proof, weights)
+        or external.corollary_5(proof, weights)
+    ):
+        return None
+    return proof.conditional(proof.chain(within_strata, unwind(proof, rewrites, weights)), goal.outcome)

@@ -1,0 +1,60 @@
+"""A derivation under construction."""
+
+from __future__ import annotations
+
+from berkson.core.derivation import Derivation, Rule, Step
+from berkson.core.districts import signature
+from berkson.core.problem import Problem
+from berkson.core.term import NOTHING, Names, Term
+from berkson.limits import PROOF_WORK, Budget, Deadline
+
+
+class Proof:
+    """The terms derived so far, each with its first reason. Dead ends are dropped at the end."""
+
+    def __init__(self, problem: Problem, deadline: Deadline | None = None) -> None:
+        self.problem, self.graph, self.selection = problem, problem.graph, problem.selection
+        self.deadline = deadline or Deadline()
+        self._reasons: dict[Term, tuple[Rule, tuple[Term, ...]]] = {}
+
+    def __contains__(self, term: Term) -> bool:
+        return term in self._reasons
+
+    def add(self, rule: Rule, term: Term, *premises: Term) -> Term:
+        self._reasons.setdefault(term, (rule, premises))
+        return term
+
+    def derivation(self, goal: Term) -> Derivation:
+        needed = {goal}
+        for term, (_, premises) in reversed(self._reasons.items()):
+            if term in needed:
+                needed.update(premises)
+        place = {term: i for i, term in enumerate(t for t in self._reasons if t in needed)}
+        reasons = ((term, *self._reasons[term]) for term in place)
+        return tuple(Step(rule, term, tuple(place[p] for p in premises)) for term, rule, premises in reasons)
+
+    def in_sample(self, outcome: Names, given: Names = NOTHING) -> Term:
+        """A conditional of the biased data."""
+        return self.add(Rule.DATA, Term(outcome, NOTHING, given | self.selection))
+
+    def in_population(self, outcome: Names, given: Names = NOTHING) -> Term:
+        """A conditional of an external data set."""
+        return self.add(Rule.DATA, Term(outcome, NOTHING, given))
+
+    def conditional(self, law: Term, outcome: Names, given: Names = NOTHING) -> Term:
+        """P(outcome | given) under a known law whose outcome holds both."""
+        term = Term(outcome, law.do, law.given | given)
+        if self._reasons[law][0] is Rule.DATA:
+            return self.add(Rule.DATA, term)
+        joint = self.add(Rule.MARGINALISE, Term(outcome | given, law.do, law.given), law)
+        return self.add(Rule.CONDITION, term, joint)
+
+    def chain(self, last: Term, first: Term) -> Term:
+        """P(a, b | w) from P(a | b, w) and P(b | w)."""
+        return self.add(Rule.CHAIN, Term(last.outcome | first.outcome, first.do, first.given), last, first)
+
+    def by_districts(self, term: Term, *premises: Term) -> Term | None:
+        """The term, if it has the districts of the premises' product."""
+        if term not in self and any(signature(self.graph, premises, [term], Budget(PROOF_WORK)).values()):
+            return None
+        return self.add(Rule.MULTIPLY, term, *premises)

@@ -1,0 +1,98 @@
+"""The core of every failure of Theorem 1: Lemma 1 behind a noisy channel. Z3 chooses its numbers.
+
+A fair coin reaches selection and the outcome through noisy links, each of which keeps a share of the
+correlation. Selection keeps a unit with probability alpha or 1 - alpha. With tilt = 2 alpha - 1 and rho
+the product of the shares, a world that looks like the sample has P(Y=1 | x) = (1 + tilt rho) / 2.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from berkson.core.answer import Options
+from berkson.refute.smt import rational, solver
+
+DEFAULT_GAP = Fraction(1, 4)
+LONGEST = 200  # links that keep a fixed share each; past that the fractions grow too long
+
+
+class Channel(NamedTuple):
+    tilt: Fraction
+    shares: tuple[Fraction, ...]  # from the selection node towards the outcome
+    opposed: bool  # the first world is tilted the other way, and not level, which doubles the gap
+
+
+def plain_channel(links: int, gap: Fraction) -> Channel:
+    """A channel of any length with at least this gap, if the gap is below 1."""
+    tilt, rho, opposed = _solved(gap if gap < 1 else DEFAULT_GAP)
+    # The shares (k + i) / (k + i + 1) telescope, so the fractions stay small and the gap does not fade.
+    start, step = rho.numerator * links, rho.denominator - rho.numerator
+    shares = (Fraction(start + i * step, start + (i + 1) * step) for i in range(links))
+    return Channel(tilt, tuple(shares), opposed)
+
+
+@lru_cache(maxsize=256)
+def _solved(gap: Fraction) -> tuple[Fraction, Fraction, bool]:
+    """The roundest tilt and rho. The problem is linear, so it is safe outside a worker."""
+    import z3
+
+    opposed = gap >= Fraction(1, 2)
+    product = gap if opposed else 2 * max(gap, DEFAULT_GAP)
+    scale = 10 ** len(str(math.ceil(4 / (1 - product)) - 1))
+    search = solver("QF_LIA")
+    dropped, flipped = z3.Ints("dropped flipped", search.ctx)
+    # tilt rho is at least tilt + rho - 1. Leave as much noise as the gap allows, and share it evenly.
+    slack = math.floor((1 - product) * scale / 2)
+    search.add(dropped >= 1, flipped >= dropped, flipped <= dropped + 1, dropped + flipped == slack)
+    search.check()
+    tilt, rho = (1 - Fraction(2 * search.model()[v].as_long(), scale) for v in (dropped, flipped))
+    return tilt, rho, opposed
+
+
+def tilted_rows(tilt: Any, shares: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
+    """P(1 | parent=0) and P(1 | parent=1) up a chain whose last node is reweighted by 1 + tilt or 1 - tilt.
+
+    The chain's source comes last, with its one probability twice. The numbers may be Z3's terms.
+    """
+    for share in shares:
+        above = tilt * share
+        yield (1 - share) * (1 + tilt) / (2 * (1 - above)), (1 + share) * (1 + tilt) / (2 * (1 + above))
+        tilt = above
+    yield (1 + tilt) / 2, (1 + tilt) / 2
+
+
+def wished_channel(chain: int, links: int, gap: Fraction, options: Options) -> Channel | None:
+    """A channel whose every table entry meets the options. The first `chain` links lead to selection."""
+    import z3
+
+    if links > LONGEST:
+        return None
+    grid, least = options.denominator, options.min_probability or Fraction(0)
+    flip = Fraction(max(1, math.ceil(least * grid)), grid) if grid else least
+    rest = (1 - 2 * flip,) * (links - chain)
+
+    def demands(tilt: Any, share: Any, opposed: bool) -> tuple[list[Any], list[Any]]:
+        rows = tilted_rows(tilt, [share] * chain)
+        entries = [(1 + tilt) / 2, (1 + share) / 2, *(p for row in rows for p in row)]
+        reached = math.prod([tilt, *[share] * chain, math.prod(rest, start=Fraction(1 + opposed, 2))])
+        bounds = [bound for p in entries for bound in (p >= flip, 1 - p >= flip)]
+        return [tilt > 0, share > 0, reached > 0, reached >= gap, *bounds], entries
+
+    for opposed in (False, True):
+        search = solver("QF_NIRA" if grid else "QF_NRA", effort=20)
+        unknowns = z3.Reals("tilt share", search.ctx)
+        conditions, entries = demands(unknowns[0], unknowns[1], opposed)
+        search.add(*conditions)
+        for i, p in enumerate(entries if grid else ()):
+            search.add(p * grid == z3.Int(f"count {i}", search.ctx))
+        if search.check() == z3.sat:
+            found = [rational(search.model(), v, approximate=True) or Fraction(0) for v in unknowns]
+            rounded = ([round(v / 2, digits) * 2 for v in found] for digits in (() if grid else range(1, 12)))
+            for tilt, share in (*rounded, found):
+                if max(tilt, share) < 1 and all(demands(tilt, share, opposed)[0]):
+                    return Channel(tilt, (share,) * chain + rest, opposed)
+    return None

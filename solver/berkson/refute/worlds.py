@@ -1,0 +1,104 @@
+"""The models of one small graph, as tables of any kind of number: floats, integers or polynomials."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from berkson.core.factors import Factor, Table, multiply
+from berkson.core.model import Mechanism, Model
+from berkson.core.problem import Problem
+from berkson.core.term import Kind
+from berkson.graph.projection import hidden_cause
+
+World = dict[str, Table]
+"""Each variable's table, with an axis for each parent and its own last. Any further axis comes first."""
+
+_BATCH = ""  # no variable has this name
+
+
+class Space:
+    """A problem's graph with a hidden cause behind each `<->` edge, and a number of states for each variable."""
+
+    def __init__(self, problem: Problem, states: Mapping[str, int] | None = None) -> None:
+        graph, self.problem = problem.graph, problem
+        hidden = {hidden_cause(graph, a, b): (a, b) for a, b in graph.bidirected}
+        self.parents: dict[str, tuple[str, ...]] = dict.fromkeys(hidden, ())
+        for v in graph.order:
+            self.parents[v] = (*graph.parents[v], *(u for u, ends in hidden.items() if v in ends))
+        self.states = dict.fromkeys(self.parents, 2) | dict(states or {})
+
+    def shape(self, v: str) -> tuple[int, ...]:
+        return tuple(self.states[u] for u in (*self.parents[v], v))
+
+    def model(self, world: World) -> Model:
+        """The world as mechanisms, less the parents that they ignore. Rows are scaled to sum to 1."""
+        mechanisms = []
+        for v, table in world.items():
+            table = table * Fraction(1) / table.sum(axis=-1, keepdims=True)
+            parents = []
+            for p in self.parents[v]:
+                first = table.take([0], axis=len(parents))
+                if (table == first).all():
+                    table = first.squeeze(len(parents))
+                else:
+                    parents.append(p)
+            mechanisms.append(Mechanism(v, tuple(parents), tuple(table.flat), self.states[v]))
+        return tuple(mechanisms)
+
+    def data(self, world: World, last: Collection[str] = ()) -> list[Table]:
+        """Each data set's cells, up to a constant, along the last axis."""
+        problem = self.problem
+        sets = [(problem.biased, problem.graph.selection), *((names, ()) for names in problem.external)]
+        tables = [self._law(world, sorted(names), held, (), last) for names, held in sets if names]
+        return [t.reshape(len(t), -1) for t in tables]
+
+    def query(self, world: World, last: Collection[str] = ()) -> tuple[Table, Table]:
+        """The query's numerators and denominators, with an axis for each variable of `cell_names`."""
+        query = self.problem.query
+        table = self._law(world, [*query.do, *query.given, *query.outcome], query.selected, query.do, last)
+        if query.kind is Kind.ODDS_RATIO:
+            return table[..., 1, 1] * table[..., 0, 0], table[..., 1, 0] * table[..., 0, 1]
+        totals = table.sum(axis=tuple(range(-len(query.outcome), 0)), keepdims=True)
+        return table, np.broadcast_to(totals, table.shape)
+
+    @property
+    def cell_names(self) -> tuple[str, ...]:
+        query = self.problem.query
+        return query.given if query.kind is Kind.ODDS_RATIO else query.do + query.given + query.outcome
+
+    def _law(
+        self,
+        world: World,
+        names: list[str],
+        held: Collection[str],
+        do: Collection[str],
+        last: Collection[str],
+    ) -> Table:
+        """A batch axis, then `names`. The tables in `last` are costly, so they are multiplied in last."""
+        needed = {*names, *held}
+        for v in reversed(self.parents):
+            if v in needed and v not in do:
+                needed.update(self.parents[v])
+        factors = []
+        for v in sorted((v for v in self.parents if v in needed and v not in do), key=last.__contains__):
+            family = (*self.parents[v], v)
+            factors.append(
+                Factor((_BATCH,) * (world[v].ndim - len(family)) + family, world[v]).at(
+                    dict.fromkeys(held, 1)
+                )
+            )
+        kept = (_BATCH, *names)
+        product = Factor((), np.ones((), dtype=factors[0].table.dtype))
+        for i, factor in enumerate(factors):
+            product = multiply(
+                [product, factor], tuple(dict.fromkeys((_BATCH, *product.names, *factor.names)))
+            )
+            later = {*kept, *(v for other in factors[i + 1 :] for v in other.names)}
+            done = tuple(axis for axis, v in enumerate(product.names) if v not in later)
+            product = Factor(tuple(v for v in product.names if v in later), product.table.sum(axis=done))
+        table: Any = product.spread(kept)
+        return np.broadcast_to(table, (len(table), *(self.states[v] for v in names)))
