@@ -10,17 +10,17 @@ from fractions import Fraction
 
 from berkson.check.models import distribution
 from berkson.check.tables import states_of
-from berkson.core.model import Counterexample, Mechanism
+from berkson.core.model import Counterexample, Mechanism, Model
 from berkson.core.problem import Problem, Query
 from berkson.core.term import Kind, Names, quoted, spell
 from berkson.errors import LimitError
 from berkson.explain.sentences import names_text, number_text
+from berkson.graph.graph import Graph
 
 _MOST_ROWS = 40  # of the worlds' tables
 _MOST_CELLS = 16  # of one data set
 _MOST_MECHANISMS = 500  # past this, working out a table of the data takes longer than the answer did
 _MOST_DATA_SETS = 4
-_COIN = (Fraction(1, 2), Fraction(1, 2))
 
 
 def worlds_text(problem: Problem, pair: Counterexample) -> str:
@@ -69,13 +69,11 @@ def _ones(names: Sequence[str]) -> list[str]:
 
 
 def _mechanisms(problem: Problem, pair: Counterexample) -> str:
-    first, second = ({m.variable: m for m in model} for model in (pair.first, pair.second))
-    states = states_of(pair.first), states_of(pair.second)
-    rank = problem.graph.rank
-    variables = sorted(first | second, key=lambda v: rank.get(v, -1))
-    both = {
-        v: (first.get(v, Mechanism(v, (), _COIN)), second.get(v, Mechanism(v, (), _COIN))) for v in variables
-    }
+    models, hidden = _with_short_hidden_names(problem.graph, pair)
+    first, second = ({m.variable: m for m in model} for model in models)
+    states = states_of(models[0]), states_of(models[1])
+    variables = sorted(first | second, key=lambda v: problem.graph.rank.get(v, -1))
+    both = {v: (first.get(v) or _coin(v), second.get(v) or _coin(v)) for v in variables}
     # If there is no room for every table, those that differ matter most.
     shown: dict[str, list[list[str]]] = {}
     room = _MOST_ROWS
@@ -85,23 +83,44 @@ def _mechanisms(problem: Problem, pair: Counterexample) -> str:
             room -= len(rows)
     lines = [f"Two worlds fit the graph{':' if shown else '.'}"]
     if shown:
-        lines.append(
-            table([["", "world 1", "world 2", ""], *(r for v in variables for r in shown.get(v, ()))])
-        )
+        rows = [row for v in variables for row in shown.get(v, ())]
+        lines.append(table([["", "world 1", "world 2", ""], *rows]))
     if left := [v for v in variables if v not in shown]:
         lines.append(f"  Not shown here, but in the full answer: the tables of {names_text(left)}.")
-    children: dict[str, dict[str, None]] = {}
-    for mechanism in pair.first + pair.second:
-        for parent in mechanism.parents:
-            if parent not in rank:
-                children.setdefault(parent, {})[mechanism.variable] = None
-    for hidden in dict.fromkeys(p for v in shown for m in both[v] for p in m.parents if p in children):
-        lines.append(f"  {quoted(hidden)} is a hidden cause of {names_text(list(children[hidden]))}.")
-    if coins := [v for v in (*children, *problem.graph.nodes) if v not in both]:
+    mentioned = {u for v in shown for m in both[v] for u in (v, *m.parents)}
+    lines += [
+        f"  {u} is a hidden cause of {names_text(sorted(hidden[u]))}." for u in hidden if u in mentioned
+    ]
+    if coins := [v for v in (*hidden, *problem.graph.nodes) if v not in both]:
         lines.append(
             f"  {names_text(coins)} {'is a fair coin' if len(coins) == 1 else 'are fair coins'} in both."
         )
     return "\n".join(lines)
+
+
+def _coin(variable: str) -> Mechanism:
+    return Mechanism(variable, (), (Fraction(1, 2), Fraction(1, 2)))
+
+
+def _with_short_hidden_names(graph: Graph, pair: Counterexample) -> tuple[list[Model], dict[str, set[str]]]:
+    """The two models with their hidden causes called U1, U2 and so on, and the children of each."""
+    unused = (name for i in itertools.count(1) if (name := f"U{i}") not in graph.parents)
+    short: dict[str, str] = {}
+    children: dict[str, set[str]] = {}
+    for variable, parents, _, _ in pair.first + pair.second:
+        for parent in parents:
+            if parent not in graph.parents:
+                short[parent] = short.get(parent) or next(unused)
+                children.setdefault(short[parent], set()).add(variable)
+    renamed = [
+        tuple(
+            Mechanism(short.get(v, v), tuple([short.get(p, p) for p in parents]), entries, states)
+            for v, parents, entries, states in model
+            if v in graph.parents or v in short
+        )
+        for model in (pair.first, pair.second)
+    ]
+    return renamed, children
 
 
 def _rows(
@@ -154,7 +173,8 @@ def _worth_showing(problem: Problem, pair: Counterexample, measured: Names) -> l
     """As many measured variables as fit in a small table, the query's first."""
     states = states_of(pair.first) | states_of(pair.second)
     chosen: list[str] = []
-    for v in dict.fromkeys((*problem.query.variables, *states)):
+    coins = sorted(measured) if len(measured) < 3 else []
+    for v in dict.fromkeys((*problem.query.variables, *states, *coins)):
         if v in measured and math.prod(states.get(u, 2) for u in (*chosen, v)) <= _MOST_CELLS:
             chosen.append(v)
     return problem.graph.sorted(chosen)
