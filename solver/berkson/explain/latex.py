@@ -1,0 +1,108 @@
+"""An answer as LaTeX, to `\\input` into a document that loads amsmath and longtable."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from itertools import zip_longest
+
+from berkson.check import check_answer
+from berkson.core.answer import Answer, Verdict
+from berkson.core.model import Counterexample
+from berkson.core.problem import Problem, Query
+from berkson.core.term import Kind
+from berkson.explain.assumptions import assumptions
+from berkson.explain.formulas import latex_name, latex_text
+from berkson.explain.panels import FAIR_COINS, MOST_ROWS, OPEN_QUESTION
+from berkson.explain.proofs import proof_lines
+from berkson.explain.report import EstimateTable
+from berkson.explain.sentences import names_text, number_text, why_open
+
+_ARROWS = {"<->": r"$\leftrightarrow$", "↔": r"$\leftrightarrow$", "->": r"$\to$", "<-": r"$\leftarrow$"}
+
+
+def answer_latex(answer: Answer, estimates: EstimateTable | None = None) -> str:
+    check_answer(answer)
+    problem = answer.problem
+    method = f" ({latex_text(answer.method)})" if answer.method else ""
+    items = "".join(f"\\item {{}}{latex_text(sentence)}\n" for sentence in assumptions(problem))
+    blocks = [
+        r"% Needs \usepackage{amsmath,longtable}. Names in other scripts need XeLaTeX or LuaLaTeX.",
+        f"\\paragraph{{Assumptions.}}\n\\begin{{itemize}}\n{items}\\end{{itemize}}",
+        rf"\paragraph{{Verdict.}} ${query_latex(problem.query)}$ is {answer.verdict.value}{method}.",
+    ]
+    if answer.verdict is Verdict.RECOVERABLE:
+        blocks += _yes(answer)
+    elif answer.counterexample:
+        blocks += [_prose(why_open(answer)), *_worlds(problem, answer.counterexample)]
+    else:
+        blocks += map(latex_text, [OPEN_QUESTION, *answer.tried, answer.limit])
+    blocks += map(_prose, answer.notes)
+    if estimates:
+        rows = [[*map(latex_text, row)] for row in estimates.rows]
+        blocks += [r"\paragraph{Estimates.}", _table(estimates.headings, rows), *map(_prose, estimates.notes)]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def query_latex(query: Query) -> str:
+    """For math mode."""
+    outcome, do, given = ([*map(latex_name, part)] for part in (query.outcome, query.do, query.given))
+    given += [f"{latex_name(s)} = 1" for s in query.selected]
+    if query.kind is Kind.POTENTIAL_OUTCOME:
+        outcome = [f"{y}[{', '.join(do)}]" for y in outcome]
+    elif do:
+        given.insert(0, rf"\mathrm{{do}}({', '.join(do)})")
+    head = r"\mathrm{OR}" if query.kind is Kind.ODDS_RATIO else "P"
+    return f"{head}({', '.join(outcome)}" + (rf" \mid {', '.join(given)})" if given else ")")
+
+
+def _yes(answer: Answer) -> list[str]:
+    query = answer.problem.query
+    relation = r"\text{ is the cross-product ratio of }" if query.kind is Kind.ODDS_RATIO else " = "
+    rows = [
+        [f"{line.number}.", latex_text(line.statement), latex_text(line.reason)]
+        for line in proof_lines(answer.problem, answer.derivation or ())
+    ]
+    return [
+        rf"\[ {query_latex(query)}{relation}{answer.formula.latex if answer.formula else ''} \]",
+        _table(["", "Term", "Reason"], rows, r"r p{0.36\linewidth} p{0.48\linewidth}"),
+    ]
+
+
+def _worlds(problem: Problem, pair: Counterexample) -> list[str]:
+    from berkson.explain.comparison import picture, tables  # only a "no" needs numpy
+    from berkson.explain.worlds import cell_query
+
+    shown, left_out = tables(problem, pair, MOST_ROWS)
+    rows = [
+        [f"{latex_text(entry[0])} = {_number(entry[1])}" if entry else "" for entry in entries]
+        for both in shown
+        for entries in zip_longest(both.first, both.second)
+    ]
+    blocks = ["Two worlds fit the graph.", _table(["World 1", "World 2"], rows), _prose(FAIR_COINS)]
+    if left_out:
+        blocks.append(latex_text(f"The saved proof also has the tables of {names_text(left_out)}."))
+    blocks.append(f"Both give exactly the same sample{' and external data' * bool(problem.external)}.")
+    if sample := picture(problem, pair, problem.biased, in_sample=True):
+        laws = (*sample.populations, sample.data)
+        rows = [[*map(str, cell), *(_number(law[cell]) for law in laws)] for cell in sample.data]
+        blocks.append(_table([*sample.names, "Population 1", "Population 2", "Sample from either"], rows))
+    cell = latex_text(cell_query(problem.query, pair.at))
+    first, second = _number(pair.first_value), _number(pair.second_value)
+    return [*blocks, f"Yet {cell} is {first} in world 1, and {second} in world 2."]
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[str]], columns: str = "") -> str:
+    """The rows are already LaTeX. Each starts with {}, or the line break before it would take a [ or *."""
+    head, *body = (f"{{}}{' & '.join(row)} \\\\" for row in ([*map(latex_text, headings)], *rows))
+    opening = f"\\begin{{longtable}}{{{columns or 'l' * len(headings)}}}"
+    lines = [opening, r"\hline", head, r"\hline", *body, r"\hline", r"\end{longtable}"]
+    return "\n".join(lines) if body else ""
+
+
+def _number(number: Fraction) -> str:
+    return "$" + number_text(number).replace("~", r"\approx ") + "$"
+
+
+def _prose(text: str) -> str:
+    return " ".join(_ARROWS.get(word) or latex_text(word) for word in text.split(" "))

@@ -1,0 +1,179 @@
+"""Where the nodes and edges of a drawing go, in pixels, with y running down the page."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import threading
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from berkson.graph.graph import Edge, Graph
+
+Point = complex
+Curve = list[Point]  # a cubic spline: a start, then two control points and an end for each piece
+
+_GAP = 22  # the least room between two nodes
+_SAMPLES = [i / 12 for i in range(1, 12)]
+_GRAPHVIZ = threading.Lock()  # its library keeps global state
+
+
+class Box(NamedTuple):
+    centre: Point
+    width: float
+    height: float
+
+    def holds(self, point: Point, margin: float = 0) -> bool:
+        offset = point - self.centre
+        return abs(offset.real) < self.width / 2 + margin and abs(offset.imag) < self.height / 2 + margin
+
+
+class Layout(NamedTuple):
+    boxes: dict[str, Box]
+    directed: dict[Edge, Curve]
+    bidirected: dict[Edge, Curve]
+
+
+Size = tuple[float, float]
+
+
+def lay_out(graph: Graph, sizes: Mapping[str, Size], positions: Mapping[str, tuple[float, float]]) -> Layout:
+    """At the file's own positions if most nodes have one, and otherwise where Graphviz puts them."""
+    own = {v: complex(*positions[v]) for v in graph.nodes if v in positions}
+    own = {v: place for v, place in own.items() if abs(place.real) < 1e12 and abs(place.imag) < 1e12}
+    splines: dict[Edge, Curve] = {}
+    if 2 * len(set(own.values())) > max(len(graph.nodes), 2):
+        centres = _scaled(own, sizes)
+    else:
+        try:
+            centres, splines = _by_graphviz(graph, sizes)
+        except ImportError:  # the `draw` extra is not installed
+            centres = _in_rows(graph, sizes)
+    boxes = {v: Box(centres[v], *sizes[v]) for v in graph.nodes}
+    directed = {
+        (a, b): splines.get((a, b)) or _route(boxes, a, b, 0.2 * (a in graph.children[b]))
+        for a, b in graph.directed
+    }
+    return Layout(boxes, directed, {(a, b): _route(boxes, a, b, 0.3, flip=True) for a, b in graph.bidirected})
+
+
+def _scaled(own: dict[str, Point], sizes: Mapping[str, Size]) -> dict[str, Point]:
+    """Stretched to fill a page, as dagitty does, and then until the nodes are apart."""
+    xs, ys = [p.real for p in own.values()], [p.imag for p in own.values()]
+    width, height = max(xs) - min(xs), max(ys) - min(ys)
+    unit = {
+        v: complex(
+            (p.real - min(xs)) / max(width, height / 2), (p.imag - min(ys)) / max(height, width / 2) * 0.65
+        )
+        for v, p in own.items()
+    }
+    least = 130 * math.sqrt(len(own))
+    needed = [
+        min(
+            ((sizes[a][0] + sizes[b][0]) / 2 + _GAP) / (abs((unit[a] - unit[b]).real) or 1e-9),
+            ((sizes[a][1] + sizes[b][1]) / 2 + _GAP) / (abs((unit[a] - unit[b]).imag) or 1e-9),
+        )
+        for a, b in itertools.combinations(unit, 2)
+    ]
+    scale = min(max(least, *needed), 3 * least)
+    centres = {v: p * scale for v, p in unit.items()}
+    below = max(p.imag for p in centres.values()) + 100
+    return centres | _row([v for v in sizes if v not in own], sizes, scale / 2, below)
+
+
+def _row(nodes: Sequence[str], sizes: Mapping[str, Size], middle: float, y: float) -> dict[str, Point]:
+    edges = [0.0, *itertools.accumulate(sizes[v][0] + 2 * _GAP for v in nodes)]
+    return {v: complex(middle + (edges[i] + edges[i + 1] - edges[-1]) / 2, y) for i, v in enumerate(nodes)}
+
+
+def _in_rows(graph: Graph, sizes: Mapping[str, Size]) -> dict[str, Point]:
+    """Each node one row below its lowest parent."""
+    depth: dict[str, int] = {}
+    for v in graph.order:
+        depth[v] = 1 + max((depth.get(p, 0) for p in graph.parents[v]), default=0)
+    rows = (_row([v for v in depth if depth[v] == d], sizes, 0, 100 * d) for d in Counter(depth.values()))
+    return {v: centre for row in rows for v, centre in row.items()}
+
+
+def _by_graphviz(graph: Graph, sizes: Mapping[str, Size]) -> tuple[dict[str, Point], dict[Edge, Curve]]:
+    """Graphviz sees only numbers and sizes, in an order that a change of roles does not disturb."""
+    nodes = sorted(graph.nodes)
+    number = {v: i for i, v in enumerate(nodes)}
+    lines = [f"{i} [width={sizes[v][0] / 72:.2f} height={sizes[v][1] / 72:.2f}]" for v, i in number.items()]
+    lines += [f"{number[a]} -> {number[b]}" for a, b in sorted(graph.directed)]
+    centres, splines = _dot("\n".join(lines), "LR")
+    if _extent(centres).real > 480:  # too wide for a column: try the other way, and keep what fits better
+        other = _dot("\n".join(lines), "TB")
+        centres, splines = min((centres, splines), other, key=lambda found: _bulk(found[0]))
+    return dict(zip(nodes, centres, strict=True)), {(nodes[a], nodes[b]): c for (a, b), c in splines.items()}
+
+
+def _extent(points: Sequence[Point]) -> Point:
+    xs, ys = [p.real for p in points], [p.imag for p in points]
+    return complex(max(xs) - min(xs), max(ys) - min(ys))
+
+
+def _bulk(points: Sequence[Point]) -> float:
+    return max(_extent(points).real, _extent(points).imag * 1.2)
+
+
+@lru_cache(maxsize=64)
+def _dot(body: str, direction: str) -> tuple[list[Point], dict[tuple[int, int], Curve]]:
+    import pygraphviz
+
+    def points(text: str) -> Curve:
+        return [complex(float(x), -float(y)) for x, y in (pair.split(",") for pair in text.split())]
+
+    gaps = "nodesep=0.4 ranksep=0.7" if direction == "LR" else "nodesep=0.3 ranksep=0.5"
+    head = f'rankdir={direction} {gaps} nslimit=4 node [shape=box fixedsize=true label=""] edge [dir=none]'
+    with _GRAPHVIZ:
+        drawing = pygraphviz.AGraph(string=f"digraph {{ {head}\n{body} }}")
+        try:
+            drawing.layout("dot")
+            centres = [points(node.attr["pos"])[0] for node in sorted(drawing.nodes(), key=int)]
+            return centres, {(int(e[0]), int(e[1])): points(e.attr["pos"] or "") for e in drawing.edges()}
+        finally:
+            drawing.close()
+
+
+def _route(boxes: Mapping[str, Box], a: str, b: str, bend: float, *, flip: bool = False) -> Curve:
+    """The gentlest arc that bends at least this much and passes the fewest other nodes."""
+    start, end = boxes[a], boxes[b]
+    span = end.centre - start.centre
+    if not span:
+        top = start.centre - 0.5j * start.height
+        return [top - 12, top - 30 - 40j, top + 30 - 40j, top + 12]
+    reach = Box(start.centre + span / 2, abs(span) * 1.2, abs(span) * 1.2)
+    near = [box for v, box in boxes.items() if v not in (a, b) and reach.holds(box.centre, box.width)]
+    bend *= min(1.6, 240 / abs(span))
+    middle = sum(box.centre for box in boxes.values()) / len(boxes)
+    outward = -1 if flip and ((middle - start.centre) / span).imag > 0 else 1
+    sides = (outward, -outward) if flip or not bend else (1,)
+    best, fewest = reach.centre, math.inf
+    for extra, side in itertools.product((0, 0.12, 0.24, 0.4, 0.6), sides):
+        control = reach.centre + span * 1j * side * (bend + extra)
+        along = [_on_arc(start.centre, control, end.centre, t) for t in _SAMPLES]
+        if (hits := sum(any(box.holds(point, 6) for point in along) for box in near)) < fewest:
+            best, fewest = control, hits
+        if not hits:
+            break
+    first, last = _leaving(start, best, end.centre), _leaving(end, best, start.centre)
+    # The part of the arc between the two boxes, raised to a cubic.
+    p, q = _on_arc(start.centre, best, end.centre, first), _on_arc(end.centre, best, start.centre, last)
+    control = p + (1 - last - first) * ((1 - first) * (best - start.centre) + first * (end.centre - best))
+    return [p, p + (control - p) * 2 / 3, q + (control - q) * 2 / 3, q]
+
+
+def _on_arc(start: Point, control: Point, end: Point, t: float) -> Point:
+    return (1 - t) ** 2 * start + 2 * t * (1 - t) * control + t**2 * end
+
+
+def _leaving(box: Box, control: Point, end: Point) -> float:
+    """How far along the arc from this box's centre its border lies."""
+    inside, outside = 0.0, 0.8
+    for _ in range(10):
+        t = (inside + outside) / 2
+        inside, outside = (t, outside) if box.holds(_on_arc(box.centre, control, end, t), 1) else (inside, t)
+    return outside

@@ -1,0 +1,237 @@
+"""An answer as HTML, for the page, the report and notebooks. It needs only `style_sheet()`: no script."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from functools import cache
+from importlib import resources
+from typing import TYPE_CHECKING
+
+from berkson.core.answer import Answer, Verdict
+from berkson.core.model import Counterexample
+from berkson.core.problem import Problem
+from berkson.core.term import Kind
+from berkson.explain.markup import Content, Markup, markup, tag
+from berkson.explain.mathml import formula_mathml, query_mathml
+from berkson.explain.proofs import proof_lines
+from berkson.explain.sentences import names_text, number_text, why_open
+
+if TYPE_CHECKING:
+    from berkson.explain.comparison import Law, Picture
+
+MOST_ROWS = 400  # of a proof, or of two worlds' tables
+FAIR_COINS = "A variable with no table is a fair coin. One that is not in the graph is the hidden cause behind a ↔ edge."
+OPEN_QUESTION = (
+    "Neither a formula nor a counterexample was found. That is not a no: the question is still open."
+)
+
+_MOST_DATA_SETS = 3
+_LOOKS = {
+    Verdict.RECOVERABLE: ("yes", "✓"),
+    Verdict.NOT_RECOVERABLE: ("no", "✕"),
+    Verdict.UNKNOWN: ("unknown", "?"),
+}
+
+
+@cache
+def style_sheet() -> str:
+    return resources.files(__package__).joinpath("answer.css").read_text("utf-8")
+
+
+def verdict_html(answer: Answer) -> Markup:
+    look, sign = _LOOKS[answer.verdict]
+    return tag(
+        f"div.verdict.{look}",
+        tag("span.sign", sign, aria_hidden="true"),
+        tag("strong", answer.verdict.value.capitalize()),
+        query_mathml(answer.problem.query),
+        answer.method and tag("span.method", answer.method),
+    )
+
+
+def evidence_html(answer: Answer, *, unfolded: bool = False) -> Markup:
+    """`unfolded` shows the exact tables at once, as print needs."""
+    body: Content
+    if answer.verdict is Verdict.RECOVERABLE:
+        body = _yes(answer)
+    elif answer.counterexample:
+        why = why_open(answer).replace(" <-> ", " ↔ ").replace(" -> ", " → ").replace(" <- ", " ← ")
+        body = [why and tag("p.why", why), _worlds(answer.problem, answer.counterexample, unfolded)]
+    else:
+        body = [
+            tag("p", OPEN_QUESTION),
+            [tag("h3", "What was tried"), tag("ul", [tag("li", t) for t in answer.tried])]
+            if answer.tried
+            else None,
+            answer.limit and tag("p", f"Stopped by: {answer.limit}"),
+        ]
+    notes = list(answer.notes)
+    if answer.unmet:
+        notes.insert(0, f"These worlds are a proof, but do not meet {', '.join(answer.unmet)}.")
+    return markup([body, [tag("p.note", note) for note in notes]])
+
+
+def scrolling(content: Content, label: str) -> Markup:
+    """A box that a keyboard can scroll too, for what may be wider than a phone."""
+    return tag("div.scroll", content, tabindex="0", role="group", aria_label=label)
+
+
+def _yes(answer: Answer) -> Content:
+    query = answer.problem.query
+    lines = proof_lines(answer.problem, answer.derivation or ())
+    steps = [
+        tag("li", tag("span.term", line.statement), tag("span.reason", line.reason))
+        for line in lines[:MOST_ROWS]
+    ]
+    relation = "is the cross-product ratio of" if query.kind is Kind.ODDS_RATIO else "="
+    formula = answer.formula and formula_mathml(answer.formula)
+    return [
+        scrolling(tag("div.formula", query_mathml(query), tag("span", relation), formula), "The formula"),
+        tag("h3", "Derivation"),
+        tag("ol.steps", steps),
+        tag("p.note", f"The saved proof has {len(lines) - len(steps):,} more steps.")
+        if lines[MOST_ROWS:]
+        else None,
+    ]
+
+
+def _worlds(problem: Problem, pair: Counterexample, unfolded: bool) -> Content:
+    from berkson.explain.comparison import picture  # only a "no" needs numpy
+    from berkson.explain.worlds import cell_query
+
+    sample = picture(problem, pair, problem.biased, in_sample=True)
+    values = (pair.first_value, pair.second_value)
+    most = max(*values, Fraction(1))
+    meters = [
+        [tag("div.value", _rounded(v), tag("small", number_text(v))), _bar(v / most, v / most)]
+        for v in values
+    ]
+    return [
+        _populations_and_sample(sample) if sample else tag("h3", "Two worlds give exactly the same sample"),
+        [
+            [tag("h3", f"The same external data on {names_text(sorted(measured))}"), _shared(external)]
+            for measured in problem.external[:_MOST_DATA_SETS]
+            if (external := picture(problem, pair, measured, in_sample=False))
+        ],
+        tag("h3", "Two different answers for ", tag("span.term", cell_query(problem.query, pair.at))),
+        _side_by_side(meters),
+        tag("p.note", "No amount of such data can tell the two worlds apart."),
+        tag(
+            "details",
+            tag("summary", "Exact tables"),
+            _tables(problem, pair, sample),
+            open="" if unfolded else None,
+        ),
+    ]
+
+
+def _populations_and_sample(sample: Picture) -> Content:
+    scale = max(max(law.values()) for law in (*sample.populations, sample.data))
+    worlds = [
+        [_bars(sample.names, law, {cell: p * share for cell, p in sample.data.items()}, scale)]
+        for law, share in zip(sample.populations, sample.selected, strict=True)
+    ]
+    if sample.populations[0] == sample.populations[1]:
+        heading, remark = (
+            "Two worlds that look alike",
+            f"They differ, but not in the shares of {names_text(sample.names)}.",
+        )
+    else:
+        heading, remark = "Two different populations", ""
+    key = [_bar(Fraction(1), Fraction(1)), "selected", _bar(Fraction(1), Fraction(0)), "never seen"]
+    selecting = min(sample.selected) < 1
+    return [
+        tag("h3", heading),
+        remark and tag("p.note", remark),
+        _side_by_side(worlds),
+        tag("p.key", key) if selecting else None,
+        tag("h3", "The same sample"),
+        _side_by_side([_bars(sample.names, sample.data, sample.data, scale)] * 2, between="="),
+    ]
+
+
+def _shared(data: Picture) -> Markup:
+    return _side_by_side([_bars(data.names, data.data, data.data, max(data.data.values()))] * 2, between="=")
+
+
+def _side_by_side(halves: list[list[Markup]] | list[Markup], between: str = "") -> Markup:
+    first, second = (
+        tag(f"div.world.world-{i}", tag("h4", f"World {i}"), half) for i, half in enumerate(halves, 1)
+    )
+    return tag("div.pair", first, tag("span.between", between), second)
+
+
+def _bars(names: list[str], law: Law, solid: Law, scale: Fraction) -> Markup:
+    head = [tag("th", v, scope="col", title=v) for v in names]
+    rows = [
+        tag(
+            "tr",
+            [tag("td", str(state)) for state in cell],
+            tag(
+                "td.length",
+                _bar(p / scale, solid[cell] / scale, f"{_percent(solid[cell] / p if p else p)} seen"),
+            ),
+            tag("td.share", _percent(p)),
+        )
+        for cell, p in law.items()
+    ]
+    return tag("table.bars", tag("tr", head, tag("td"), tag("th.share", "share", scope="col")), rows)
+
+
+def _bar(length: Fraction, solid: Fraction, label: str | None = None) -> Markup:
+    """Drawn in SVG, because a content security policy forbids a width in a style attribute."""
+    return tag(
+        "svg.bar",
+        tag("rect.unseen", width=f"{float(length):.2%}", height="100%"),
+        tag("rect.seen", width=f"{float(solid):.2%}", height="100%"),
+        role="img" if label else "presentation",
+        aria_label=label,
+    )
+
+
+def _percent(share: Fraction) -> str:
+    return "<0.1%" if 0 < share < 0.001 else f"{float(share):.1%}".replace(".0%", "%")
+
+
+def _rounded(value: Fraction) -> str:
+    return f"{float(value):.3g}" if value < 10**9 else "> 10⁹"
+
+
+def _tables(problem: Problem, pair: Counterexample, sample: Picture | None) -> Content:
+    from berkson.explain.comparison import tables
+
+    shown, left_out = tables(problem, pair, MOST_ROWS)
+    rows = [
+        tag(
+            "tr.differs" if both.differ else "tr",
+            tag("th", both.variable, tag("small", "differs") if both.differ else None, scope="row"),
+            [
+                tag("td", [tag("div", f"{label} = ", tag("b", number_text(p))) for label, p in side])
+                for side in both[2:]
+            ],
+        )
+        for both in shown
+    ]
+    return [
+        scrolling(tag("table.exact", heading_row("Variable", "World 1", "World 2"), rows), "The two models"),
+        tag("p.note", FAIR_COINS),
+        tag("p.note", f"The saved proof also has the tables of {names_text(left_out)}.")
+        if left_out
+        else None,
+        sample and scrolling(_exact_shares(sample), "The populations and the sample"),
+    ]
+
+
+def _exact_shares(sample: Picture) -> Markup:
+    laws = (*sample.populations, sample.data)
+    rows = [
+        tag("tr", [tag("td", text) for text in (*map(str, cell), *(number_text(law[cell]) for law in laws))])
+        for cell in sample.data
+    ]
+    return tag(
+        "table.exact", heading_row(*sample.names, "Population 1", "Population 2", "Sample from either"), rows
+    )
+
+
+def heading_row(*headings: str) -> Markup:
+    return tag("tr", [tag("th", heading, scope="col") for heading in headings])

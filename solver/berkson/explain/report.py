@@ -1,0 +1,76 @@
+"""One self-contained HTML page for a paper's appendix. It runs no script and fetches nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from berkson.check import check_answer
+from berkson.core.answer import Answer, Verdict
+from berkson.explain.assumptions import assumptions, command
+from berkson.explain.drawing import draw
+from berkson.explain.markup import Content, Markup, tag
+from berkson.explain.panels import evidence_html, heading_row, scrolling, style_sheet, verdict_html
+
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+_STYLE = """
+:root { color-scheme: light dark; }
+@media print { :root { color-scheme: light; } body.berkson { font-size: 10pt; } }
+body { max-width: 46em; margin: auto; padding: 1.5em 1em; }
+h1 { font-size: 1.4em; margin: 0 0 0.6em; }
+h2 { font-size: 1.15em; margin: 1.4em 0 0.5em; border-bottom: 1px solid var(--rule); break-after: avoid; }
+ul { padding-left: 1.3em; }
+pre { padding: 0.8em; border-radius: 8px; background: var(--wash); font-size: 0.8em; white-space: pre-wrap; }
+"""
+CHECKED = {
+    Verdict.RECOVERABLE: "Berkson's checker replayed each step of this derivation on the graph.",
+    Verdict.NOT_RECOVERABLE: "Berkson's checker verified, in exact arithmetic, that both worlds fit the graph, "
+    "give the same data and differ as stated.",
+}
+
+
+class EstimateTable(NamedTuple):
+    """Estimates as they are to be printed."""
+
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    notes: Sequence[str] = ()
+
+
+def report_html(
+    answer: Answer, estimates: EstimateTable | None = None, *, reproduce: str | None = None
+) -> str:
+    """The evidence is checked again, since the page says so. `reproduce` replaces the `berkson ask` command."""
+    check_answer(answer)
+    problem = answer.problem
+    head = [
+        Markup('<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'),
+        Markup(f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'),
+        tag("title", f"{problem.query}: {answer.verdict.value}"),
+        tag("style", Markup(style_sheet() + _STYLE)),
+    ]
+    checked = CHECKED.get(answer.verdict)
+    body = [
+        tag("h1", "What the selected sample can tell"),
+        verdict_html(answer),
+        tag("h2", "Graph"),
+        draw(answer),
+        tag("h2", "Assumptions"),
+        tag("ul", [tag("li", sentence) for sentence in assumptions(problem)]),
+        tag("h2", "Evidence"),
+        evidence_html(answer, unfolded=True),
+        checked and tag("p.note", checked),
+        estimates and _estimates(estimates),
+        tag("h2", "To reproduce"),
+        tag("pre", reproduce or command(problem)),
+    ]
+    return f"<!doctype html>\n{tag('html', tag('head', head), tag('body.berkson', body), lang='en')}\n"
+
+
+def _estimates(estimates: EstimateTable) -> Content:
+    rows = [tag("tr", [tag("td", cell) for cell in row]) for row in estimates.rows]
+    return [
+        tag("h2", "Estimates"),
+        scrolling(tag("table.exact", heading_row(*estimates.headings), rows), "Estimates") if rows else None,
+        [tag("p.note", note) for note in estimates.notes],
+    ]
