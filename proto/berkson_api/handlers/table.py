@@ -8,4 +8,5 @@ HANDLERS = {
     "SampleModel": "berkson_api.handlers.model:sample_model",
     "ExportModels": "berkson_api.handlers.model:export_models",
     "ProjectGraph": "berkson_api.handlers.model:project_graph",
+    "Draw": "berkson_api.handlers.view:draw",
 }

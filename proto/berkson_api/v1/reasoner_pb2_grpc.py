@@ -7,6 +7,7 @@ from berkson_api.v1 import evidence_pb2 as berkson__api_dot_v1_dot_evidence__pb2
 from berkson_api.v1 import model_pb2 as berkson__api_dot_v1_dot_model__pb2
 from berkson_api.v1 import problem_pb2 as berkson__api_dot_v1_dot_problem__pb2
 from berkson_api.v1 import reasoner_pb2 as berkson__api_dot_v1_dot_reasoner__pb2
+from berkson_api.v1 import view_pb2 as berkson__api_dot_v1_dot_view__pb2
 
 GRPC_GENERATED_VERSION = '1.86.1'
 GRPC_VERSION = grpc.__version__
@@ -74,6 +75,11 @@ class ReasonerServiceStub:
                 request_serializer=berkson__api_dot_v1_dot_model__pb2.ProjectGraphRequest.SerializeToString,
                 response_deserializer=berkson__api_dot_v1_dot_model__pb2.ProjectGraphResponse.FromString,
                 _registered_method=True)
+        self.Draw = channel.unary_unary(
+                '/berkson_api.v1.ReasonerService/Draw',
+                request_serializer=berkson__api_dot_v1_dot_view__pb2.DrawRequest.SerializeToString,
+                response_deserializer=berkson__api_dot_v1_dot_view__pb2.DrawResponse.FromString,
+                _registered_method=True)
 
 
 class ReasonerServiceServicer:
@@ -130,6 +136,13 @@ class ReasonerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Draw(self, request, context):
+        """Draws a graph, and says how it was read.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ReasonerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -167,6 +180,11 @@ def add_ReasonerServiceServicer_to_server(servicer, server):
                     servicer.ProjectGraph,
                     request_deserializer=berkson__api_dot_v1_dot_model__pb2.ProjectGraphRequest.FromString,
                     response_serializer=berkson__api_dot_v1_dot_model__pb2.ProjectGraphResponse.SerializeToString,
+            ),
+            'Draw': grpc.unary_unary_rpc_method_handler(
+                    servicer.Draw,
+                    request_deserializer=berkson__api_dot_v1_dot_view__pb2.DrawRequest.FromString,
+                    response_serializer=berkson__api_dot_v1_dot_view__pb2.DrawResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -360,6 +378,33 @@ class ReasonerService:
             '/berkson_api.v1.ReasonerService/ProjectGraph',
             berkson__api_dot_v1_dot_model__pb2.ProjectGraphRequest.SerializeToString,
             berkson__api_dot_v1_dot_model__pb2.ProjectGraphResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Draw(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/berkson_api.v1.ReasonerService/Draw',
+            berkson__api_dot_v1_dot_view__pb2.DrawRequest.SerializeToString,
+            berkson__api_dot_v1_dot_view__pb2.DrawResponse.FromString,
             options,
             channel_credentials,
             insecure,

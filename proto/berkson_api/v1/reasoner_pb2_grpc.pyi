@@ -7,6 +7,7 @@ from berkson_api.v1 import evidence_pb2 as _evidence_pb2
 from berkson_api.v1 import model_pb2 as _model_pb2
 from berkson_api.v1 import problem_pb2 as _problem_pb2
 from berkson_api.v1 import reasoner_pb2 as _reasoner_pb2
+from berkson_api.v1 import view_pb2 as _view_pb2
 from collections import abc as _abc
 from grpc import aio as _aio
 import abc as _abc_1
@@ -52,6 +53,8 @@ class ReasonerServiceStub:
     """Turns a counterexample's two worlds into model files."""
     ProjectGraph: _grpc.UnaryUnaryMultiCallable[_model_pb2.ProjectGraphRequest, _model_pb2.ProjectGraphResponse]
     """Conditions or marginalises a graph, and tests separation in the result."""
+    Draw: _grpc.UnaryUnaryMultiCallable[_view_pb2.DrawRequest, _view_pb2.DrawResponse]
+    """Draws a graph, and says how it was read."""
 
 @_typing.type_check_only
 class ReasonerServiceAsyncStub(ReasonerServiceStub):
@@ -74,6 +77,8 @@ class ReasonerServiceAsyncStub(ReasonerServiceStub):
     """Turns a counterexample's two worlds into model files."""
     ProjectGraph: _aio.UnaryUnaryMultiCallable[_model_pb2.ProjectGraphRequest, _model_pb2.ProjectGraphResponse]  # type: ignore[assignment]
     """Conditions or marginalises a graph, and tests separation in the result."""
+    Draw: _aio.UnaryUnaryMultiCallable[_view_pb2.DrawRequest, _view_pb2.DrawResponse]  # type: ignore[assignment]
+    """Draws a graph, and says how it was read."""
 
 class ReasonerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Says what can be recovered from a selected sample, and proves it. The service keeps no state, so
@@ -135,5 +140,13 @@ class ReasonerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_model_pb2.ProjectGraphResponse, _abc.Awaitable[_model_pb2.ProjectGraphResponse]]:
         """Conditions or marginalises a graph, and tests separation in the result."""
+
+    @_abc_1.abstractmethod
+    def Draw(
+        self,
+        request: _view_pb2.DrawRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_view_pb2.DrawResponse, _abc.Awaitable[_view_pb2.DrawResponse]]:
+        """Draws a graph, and says how it was read."""
 
 def add_ReasonerServiceServicer_to_server(servicer: ReasonerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -1,0 +1,52 @@
+"""Draw and Report."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from berkson.check import check_answer
+from berkson.core.problem import Problem
+from berkson.engine.pose import as_graph, marked_effect
+from berkson.errors import InputError
+from berkson.explain.assumptions import command
+from berkson.explain.latex import answer_latex
+from berkson.explain.report import report_html
+from berkson.graph.graph import Graph
+from berkson.limits import Deadline
+from berkson_api.mapping.evidence import read_answer
+from berkson_api.mapping.problem import read_graph, read_options, read_problem, read_query
+from berkson_api.mapping.view import write_drawing, write_pieces
+from berkson_api.v1 import problem_pb2
+from berkson_api.v1 import view_pb2 as pb
+
+
+def draw(request: pb.DrawRequest, deadline: Deadline) -> pb.DrawResponse:
+    """A question that is half edited still has a graph to show, and Ask says what is wrong with it."""
+    asked = request.problem
+    message = problem_pb2.Graph()
+    message.CopyFrom(asked.graph)
+    message.cyclic = True
+    graph = as_graph(read_graph(message), asked.selection)
+    deadline.enforce()
+    subject: Graph | Problem = graph
+    query = None
+    with suppress(InputError):
+        query = read_query(asked.query) or marked_effect(graph)
+        external = [names.variables for names in asked.external]
+        subject = Problem.of(graph, query, None, external, no_selection=not graph.selection)
+    return write_drawing(subject, query)
+
+
+def report(request: pb.ReportRequest, deadline: Deadline) -> pb.ReportResponse:
+    answer = read_answer(request.answer, read_problem(request.problem))
+    deadline.enforce()
+    match request.format:
+        case pb.REPORT_FORMAT_PIECES:
+            check_answer(answer)
+            return pb.ReportResponse(pieces=write_pieces(answer))
+        case pb.REPORT_FORMAT_LATEX:
+            return pb.ReportResponse(document=answer_latex(answer))
+        case pb.REPORT_FORMAT_UNSPECIFIED:
+            reproduce = command(answer.problem, read_options(request.problem.options))
+            return pb.ReportResponse(document=report_html(answer, reproduce=reproduce))
+    raise InputError(f"there is no report format numbered {request.format}", "BAD_OPTION")

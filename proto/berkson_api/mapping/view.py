@@ -1,0 +1,31 @@
+"""Drawings and reports."""
+
+from __future__ import annotations
+
+from berkson.core.answer import Answer
+from berkson.core.problem import Problem, Query
+from berkson.explain.drawing import draw
+from berkson.explain.panels import evidence_html, style_sheet, verdict_html
+from berkson.formats import graph_text
+from berkson.graph.graph import Graph
+from berkson_api.mapping.problem import write_graph, write_query
+from berkson_api.v1 import view_pb2 as pb
+
+
+def write_drawing(subject: Graph | Problem, query: Query | None) -> pb.DrawResponse:
+    graph = subject.graph if isinstance(subject, Problem) else subject
+    return pb.DrawResponse(
+        svg=draw(subject),
+        structure=write_graph(graph).structure,
+        text=graph_text(graph),
+        query=query and write_query(query),
+    )
+
+
+def write_pieces(answer: Answer) -> pb.ReportResponse.Pieces:
+    return pb.ReportResponse.Pieces(
+        svg=draw(answer),
+        verdict_html=verdict_html(answer),
+        evidence_html=evidence_html(answer),
+        css=style_sheet(),
+    )
