@@ -9,4 +9,5 @@ HANDLERS = {
     "ExportModels": "berkson_api.handlers.model:export_models",
     "ProjectGraph": "berkson_api.handlers.model:project_graph",
     "Draw": "berkson_api.handlers.view:draw",
+    "Report": "berkson_api.handlers.view:report",
 }

@@ -80,6 +80,11 @@ class ReasonerServiceStub:
                 request_serializer=berkson__api_dot_v1_dot_view__pb2.DrawRequest.SerializeToString,
                 response_deserializer=berkson__api_dot_v1_dot_view__pb2.DrawResponse.FromString,
                 _registered_method=True)
+        self.Report = channel.unary_unary(
+                '/berkson_api.v1.ReasonerService/Report',
+                request_serializer=berkson__api_dot_v1_dot_view__pb2.ReportRequest.SerializeToString,
+                response_deserializer=berkson__api_dot_v1_dot_view__pb2.ReportResponse.FromString,
+                _registered_method=True)
 
 
 class ReasonerServiceServicer:
@@ -143,6 +148,13 @@ class ReasonerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Report(self, request, context):
+        """Sets out a checked answer as HTML or LaTeX.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ReasonerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -185,6 +197,11 @@ def add_ReasonerServiceServicer_to_server(servicer, server):
                     servicer.Draw,
                     request_deserializer=berkson__api_dot_v1_dot_view__pb2.DrawRequest.FromString,
                     response_serializer=berkson__api_dot_v1_dot_view__pb2.DrawResponse.SerializeToString,
+            ),
+            'Report': grpc.unary_unary_rpc_method_handler(
+                    servicer.Report,
+                    request_deserializer=berkson__api_dot_v1_dot_view__pb2.ReportRequest.FromString,
+                    response_serializer=berkson__api_dot_v1_dot_view__pb2.ReportResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -405,6 +422,33 @@ class ReasonerService:
             '/berkson_api.v1.ReasonerService/Draw',
             berkson__api_dot_v1_dot_view__pb2.DrawRequest.SerializeToString,
             berkson__api_dot_v1_dot_view__pb2.DrawResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Report(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/berkson_api.v1.ReasonerService/Report',
+            berkson__api_dot_v1_dot_view__pb2.ReportRequest.SerializeToString,
+            berkson__api_dot_v1_dot_view__pb2.ReportResponse.FromString,
             options,
             channel_credentials,
             insecure,

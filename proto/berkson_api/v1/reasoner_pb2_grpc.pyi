@@ -55,6 +55,8 @@ class ReasonerServiceStub:
     """Conditions or marginalises a graph, and tests separation in the result."""
     Draw: _grpc.UnaryUnaryMultiCallable[_view_pb2.DrawRequest, _view_pb2.DrawResponse]
     """Draws a graph, and says how it was read."""
+    Report: _grpc.UnaryUnaryMultiCallable[_view_pb2.ReportRequest, _view_pb2.ReportResponse]
+    """Sets out a checked answer as HTML or LaTeX."""
 
 @_typing.type_check_only
 class ReasonerServiceAsyncStub(ReasonerServiceStub):
@@ -79,6 +81,8 @@ class ReasonerServiceAsyncStub(ReasonerServiceStub):
     """Conditions or marginalises a graph, and tests separation in the result."""
     Draw: _aio.UnaryUnaryMultiCallable[_view_pb2.DrawRequest, _view_pb2.DrawResponse]  # type: ignore[assignment]
     """Draws a graph, and says how it was read."""
+    Report: _aio.UnaryUnaryMultiCallable[_view_pb2.ReportRequest, _view_pb2.ReportResponse]  # type: ignore[assignment]
+    """Sets out a checked answer as HTML or LaTeX."""
 
 class ReasonerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Says what can be recovered from a selected sample, and proves it. The service keeps no state, so
@@ -148,5 +152,13 @@ class ReasonerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_view_pb2.DrawResponse, _abc.Awaitable[_view_pb2.DrawResponse]]:
         """Draws a graph, and says how it was read."""
+
+    @_abc_1.abstractmethod
+    def Report(
+        self,
+        request: _view_pb2.ReportRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_view_pb2.ReportResponse, _abc.Awaitable[_view_pb2.ReportResponse]]:
+        """Sets out a checked answer as HTML or LaTeX."""
 
 def add_ReasonerServiceServicer_to_server(servicer: ReasonerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
