@@ -8,5 +8,6 @@ COMMANDS = {
     "ask": "decide whether a query can be recovered, and prove it",
     "batch": "answer many questions, one JSON request a line",
     "graph": "show how a graph was read",
+    "draw": "draw a graph as SVG, or write it as DOT",
     "serve": "run the gRPC service and the web page",
 }
