@@ -9,5 +9,6 @@ COMMANDS = {
     "batch": "answer many questions, one JSON request a line",
     "graph": "show how a graph was read",
     "draw": "draw a graph as SVG, or write it as DOT",
+    "report": "write an answer as one HTML page, or LaTeX, for an appendix",
     "serve": "run the gRPC service and the web page",
 }
