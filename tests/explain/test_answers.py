@@ -106,7 +106,8 @@ def test_the_sentence_tells_what_opens_each_collider():
     path = OpenPath(tuple("SABCY"), ("->", "<-", "<->", "<-"), (("A",), ("C", "D", "X")))
     assert why_open(replace(LEMMA_1, path=path)) == (
         "The path S -> A <- B <-> C <- Y is open because B is not conditioned on, and the collider A is "
-        "conditioned on and the collider C is conditioned on through its descendant X, so selection can depend on Y."
+        "conditioned on and the collider C is conditioned on through its descendant X, so selection can "
+        "depend on Y."
     )
     assert why_open(replace(LEMMA_1, path=None)) == ""
 

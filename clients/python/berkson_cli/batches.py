@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import json
+import logging
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
 from typing import TypeAlias
@@ -79,6 +80,9 @@ def on_cluster(lines: Iterable[bytes], address: str) -> Results:
         raise InputError(
             '--dask needs the cluster extra: pip install ".[cluster]"', "MISSING_EXTRA"
         ) from None
+    logging.getLogger("distributed").setLevel(
+        logging.CRITICAL
+    )  # it logs what it then raises, with tracebacks
     try:
         cluster = distributed.Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:

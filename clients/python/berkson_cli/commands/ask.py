@@ -10,6 +10,7 @@ import json
 from argparse import ArgumentParser, Namespace
 
 from berkson_api.mapping.evidence import read_answer
+from berkson_api.mapping.json import write_json
 from berkson_api.mapping.problem import read_problem
 from berkson_api.v1.evidence_pb2 import AskResponse
 from berkson_api.v1.problem_pb2 import AskRequest
@@ -43,11 +44,6 @@ def run(arguments: Namespace) -> None:
 
 
 def _saved(request: AskRequest, response: AskResponse) -> str:
-    from google.protobuf.json_format import MessageToDict
-
-    fields = {
-        "formatVersion": FORMAT_VERSION,
-        "problem": MessageToDict(request),
-        "answer": MessageToDict(response),
-    }
+    problem, answer = (json.loads(write_json(message)) for message in (request, response))
+    fields = {"formatVersion": FORMAT_VERSION, "problem": problem, "answer": answer}
     return terminal.inert(json.dumps(fields, indent=2, ensure_ascii=False)) + "\n"
