@@ -144,12 +144,8 @@ def reweigh(replay: Replay, term: Term, premises: list[Term], values: list[Value
 
 
 def odds_ratio(replay: Replay, term: Term, premises: list[Term], values: list[Value]) -> Value:
-    """OR(y, x | w) is the cross-product ratio of P(y | x, w) or P(y, x | w). Under independence it is 1."""
-    require(term.kind is Kind.ODDS_RATIO and len(premises) < 2, "it concludes an odds ratio from one table")
-    if not premises:
-        y, x = term.outcome
-        require(_separated(replay, {y}, {x}, term.given), "the two variables are not separated")
-        return {}
+    """OR(y, x | w) is the cross-product ratio of P(y | x, w), or of P(y, x | w)."""
+    require(term.kind is Kind.ODDS_RATIO and len(premises) == 1, "it concludes an odds ratio from one table")
     (table,) = premises
     require(table.kind is Kind.PROBABILITY and not table.do, "the premise must be a plain probability")
     require(table.outcome <= term.outcome and table.names == term.names, "the premise is another table")
@@ -157,15 +153,17 @@ def odds_ratio(replay: Replay, term: Term, premises: list[Term], values: list[Va
 
 
 def odds_invariance(replay: Replay, term: Term, premises: list[Term], values: list[Value]) -> Value:
-    """Given variables come and go when they are independent of one of the two, given the other."""
-    require(
-        len(premises) == 1 and term.kind is premises[0].kind is Kind.ODDS_RATIO, "it joins two odds ratios"
-    )
-    require(term.outcome == premises[0].outcome, "the two variables must stay the same")
-    changed, kept = term.given ^ premises[0].given, term.given & premises[0].given
-    free = any(_separated(replay, {v}, changed, kept | term.outcome - {v}) for v in term.outcome)
-    require(free, f"{listed(changed)} is separated from neither variable")
-    return values[0]
+    """An odds ratio sees only the districts that depend on both its variables.
+
+    The premises multiply and divide in turn. With one, this says that a variable independent of either
+    of the two changes nothing; with none, that the odds ratio of independent variables is 1.
+    """
+    same = all(t.kind is Kind.ODDS_RATIO and t.outcome == term.outcome for t in (term, *premises))
+    require(same, "it joins odds ratios of the same two variables")
+    graph = replay.problem.graph
+    powers = signature(graph, premises[::2], [term, *premises[1::2]], replay.work)
+    _require_no_district([d for d, power in powers.items() if power and term.outcome <= d.scope(graph)])
+    return replay.algebra.quotient(values[::2], values[1::2])
 
 
 def conditioned_model(replay: Replay, term: Term, premises: list[Term], values: list[Value]) -> Value:
@@ -195,11 +193,6 @@ def _walks(replay: Replay, term: Term, before: Term, given: Names) -> tuple[set[
     by_tail, by_head = reach(graph, term.outcome, given, do=term.do & before.do, within=within)
     replay.work.spend(len(by_tail) + len(by_head))
     return by_tail, by_head
-
-
-def _separated(replay: Replay, these: set[str], those: set[str] | Names, given: Names) -> bool:
-    replay.work.spend(len(replay.problem.graph.nodes))
-    return replay.problem.graph.separated(these, those, given)
 
 
 def _require_unreached(reached: set[str], changed: Names) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from berkson.core.derivation import Derivation, Rule
 from berkson.core.problem import Problem
-from berkson.core.term import Kind, Term, quoted
+from berkson.core.term import NOTHING, Kind, Term, quoted
 from berkson.errors import listed
 from berkson.prove.calculus import simplest
 
@@ -23,8 +23,8 @@ def _on_odds_ratio(problem: Problem, derivation: Derivation) -> tuple[str, ...]:
     notes = [
         f"This odds ratio is conditional on {_named(given)}." if given else "This odds ratio is marginal."
     ]
-    tables = [step.term for step in derivation if step.rule is Rule.ODDS_RATIO and step.premises]
-    if strata := tables and tables[-1].given - goal.given - problem.selection:
+    tables = [step.term.given for step in derivation if step.rule is Rule.ODDS_RATIO]
+    if strata := NOTHING.union(*tables) - goal.given - problem.selection:
         notes.append(
             f"Compute it within levels of {_named(strata)}: it is the same in each, but not after pooling them."
         )

@@ -6,13 +6,18 @@ or of Y given X and K. So grow K from both sides until it holds the selection no
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
+from itertools import combinations, islice, product
 
 from berkson.core.derivation import Rule
+from berkson.core.districts import District, districts
 from berkson.core.term import NOTHING, Names, Term
 from berkson.graph.graph import Graph
 from berkson.prove.calculus import reached
 from berkson.prove.proof import Proof
+
+_MOST_STRATIFICATIONS = 256  # of one data set, the smallest first
 
 
 def invariance(proof: Proof, goal: Term) -> Term | None:
@@ -20,7 +25,7 @@ def invariance(proof: Proof, goal: Term) -> Term | None:
     graph, problem = proof.graph, proof.problem
     y, x = problem.query.outcome
     if graph.separated([y], [x], goal.given):
-        return proof.add(Rule.ODDS_RATIO, goal)
+        return proof.add(Rule.ODDS_INVARIANCE, goal)
     sources = [
         (problem.biased | proof.selection, proof.selection),
         *((names, NOTHING) for names in problem.external),
@@ -30,13 +35,45 @@ def invariance(proof: Proof, goal: Term) -> Term | None:
         for form in _equal_ratios(graph, goal, measured, required) if goal.outcome <= measured else ():
             forms.append(form)
             if required <= form.given <= measured:
-                form = proof.add(
-                    Rule.ODDS_RATIO, form, proof.add(Rule.DATA, tables(goal._replace(given=form.given), y)[0])
-                )
+                form = _measured(proof, form)
                 for earlier in reversed(forms):
                     form = proof.add(Rule.ODDS_INVARIANCE, earlier, form)
                 return goal
     return None
+
+
+def cancellation(proof: Proof, goal: Term) -> Term | None:
+    """The odds ratio as a quotient of measured ones, in which selection's own share cancels.
+
+    In X -> M -> Y with both X and Y causing S, the sample's ratio given M would be 1 but for selection.
+    So it is selection's share, and the sample's marginal ratio divided by it is the population's.
+    """
+    problem, graph = proof.problem, proof.graph
+
+    def share(ratio: Term) -> frozenset[District]:
+        return frozenset(d for d in districts(graph, ratio.names, ()) if goal.outcome <= d.scope(graph))
+
+    known: dict[frozenset[District], Term] = {}
+    for measured, held in ((problem.biased, proof.selection), *((m, NOTHING) for m in problem.external)):
+        others = sorted(measured - goal.outcome, key=lambda v: (v not in goal.given, v))
+        subsets = (given for size in range(len(others) + 1) for given in combinations(others, size))
+        for given in islice(subsets, _MOST_STRATIFICATIONS) if goal.outcome <= measured else ():
+            proof.deadline.enforce()
+            ratio = goal._replace(given=held.union(given))
+            known.setdefault(share(ratio), ratio)
+    wanted = share(goal)
+    found = [[known[wanted]]] if wanted in known else []
+    for first, second in product(known, known):
+        third = (wanted | second) - first
+        if (third in known or not third) and Counter([*first, *third]) == Counter([*wanted, *second]):
+            found.append([known[first], known[second], *([known[third]] if third else [])])
+    ratios = min(found, key=lambda terms: sum(len(t.names) for t in terms), default=None)
+    return proof.add(Rule.ODDS_INVARIANCE, goal, *(_measured(proof, r) for r in ratios)) if ratios else None
+
+
+def _measured(proof: Proof, ratio: Term) -> Term:
+    table, _ = tables(ratio, proof.problem.query.outcome[0])
+    return proof.add(Rule.ODDS_RATIO, ratio, proof.add(Rule.DATA, table))
 
 
 def tables(ratio: Term, y: str) -> tuple[Term, Term]:

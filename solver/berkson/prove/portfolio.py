@@ -96,6 +96,8 @@ def _odds_ratio(proof: Proof, goal: Term, searching: bool) -> str | None:
         method, table = SEARCH, search(proof, tables)
     elif odds.invariance(proof, goal):
         return _INVARIANCE
+    elif odds.cancellation(proof, goal):
+        return "a quotient of odds ratios"
     else:
         found = ((name, t) for t in tables if (name := _probability(proof, t, tidy=True)))
         method, table = next(found, ("", None))

@@ -6,6 +6,7 @@ each is solved under canonical names with a fixed seed, and remembered.
 
 from __future__ import annotations
 
+import math
 import random
 from collections.abc import Iterator
 from dataclasses import replace
@@ -22,12 +23,13 @@ from berkson.graph.graph import Graph
 from berkson.graph.projection import hidden_cause
 from berkson.limits import Deadline
 from berkson.prove.portfolio import derive
+from berkson.refute.directions import Directions
 from berkson.refute.shrinking import shrink
 from berkson.refute.twins import twin
 from berkson.refute.worlds import Space, World
 
 SMALL = 7  # nodes, up to which the search over the rules takes milliseconds
-_WORLDS_A_ROUND = 4
+_MOST_SLOPES = 100_000  # cells of the data, times entries of the tables
 
 
 def by_cores(problem: Problem, deadline: Deadline, round_number: int) -> Candidate | None:
@@ -146,18 +148,51 @@ def _solved(core: Problem, round_number: int) -> Candidate | None:
 
 
 def _first_worlds(core: Problem, round_number: int, rng: random.Random) -> Iterator[tuple[Space, World]]:
-    """Noisy parity, in which every edge matters and much cancels; then less and less regular worlds."""
-    for attempt in range(_WORLDS_A_ROUND):
-        space = Space(core)
-        if round_number:
-            roomy = [
-                v
-                for v in space.parents
-                if v not in core.selection and rng.random() < 0.15 * min(round_number, 4)
-            ]
-            space = Space(core, dict.fromkeys(roomy, rng.choice((3, 3, 4))))
-        irregular = attempt / (_WORLDS_A_ROUND - 1)
-        yield space, {v: _table(space.shape(v), rng.random() < irregular, rng) for v in space.parents}
+    """Noisy parity, in which every edge matters and much cancels; then less regular worlds; then roomier."""
+    binary = Space(core)
+    for irregular in (0, 1, 0.3, 0.6) if not round_number else (rng.random(),):
+        yield binary, _world(binary, irregular, rng)
+    if round_number:
+        for _ in range(4):
+            if roomy := _roomy(binary, rng):
+                yield roomy, _world(roomy, 1, rng)
+                break
+        space = Space(core, _some_states(binary, rng))
+        yield space, _world(space, rng.random(), rng)
+
+
+def _roomy(binary: Space, rng: random.Random) -> Space | None:
+    """Numbers of states with which a typical world has twins, and none to spare."""
+
+    def enough(states: dict[str, int]) -> bool:
+        space = Space(binary.problem, states)
+        directions = Directions(space, _world(space, 1, rng))
+        return bool(directions.best(directions.columns(space.parents)))
+
+    states = _some_states(binary, rng)
+    if not enough(states):
+        return None
+    for v in states:
+        while states[v] > 2 and enough(states | {v: states[v] - 1}):
+            states[v] -= 1
+    return Space(binary.problem, states)
+
+
+def _some_states(binary: Space, rng: random.Random) -> dict[str, int]:
+    """More states for some variables, as far as the tables stay small."""
+    free = [v for v in binary.parents if v not in binary.problem.selection]
+    size, share, states = rng.choice((3, 3, 4, 5)), rng.choice((0.3, 0.6, 1)), dict[str, int]()
+    for v in rng.sample(free, len(free)):
+        if rng.random() < share:
+            space = Space(binary.problem, states | {v: size})
+            entries = sum(math.prod(space.shape(u)) for u in space.parents)
+            if entries * math.prod(space.states[u] for u in binary.problem.graph.observed) <= _MOST_SLOPES:
+                states[v] = size
+    return states
+
+
+def _world(space: Space, irregular: float, rng: random.Random) -> World:
+    return {v: _table(space.shape(v), rng.random() < irregular, rng) for v in space.parents}
 
 
 def _table(shape: tuple[int, ...], irregular: bool, rng: random.Random) -> np.typing.NDArray[np.object_]:

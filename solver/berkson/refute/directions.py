@@ -13,31 +13,42 @@ import numpy as np
 from berkson.core.factors import Table
 from berkson.refute.worlds import Space, World
 
-_TINY = 1e-9
+Entry = tuple[str, tuple[int, ...]]  # a table and a place in it, never the last of a row
+
+_STEP = 1e-30  # along the imaginary axis, which gives a derivative with no loss of digits
+
+
+def nudged(world: World, entries: Sequence[Entry]) -> World:
+    """A batch of worlds, each with one entry moved by an imaginary step at the cost of its row's last."""
+    batch = {v: (table / table.sum(axis=-1, keepdims=True)).astype(complex) for v, table in world.items()}
+    for v in {v for v, _ in entries}:
+        batch[v] = np.repeat(batch[v][None], len(entries), axis=0)
+    for i, (v, index) in enumerate(entries):
+        batch[v][(i, *index)] += _STEP * 1j
+        batch[v][(i, *index[:-1], -1)] -= _STEP * 1j
+    return batch
+
+
+def data_slopes(space: Space, batch: World, size: int) -> tuple[Table, Table]:
+    """The logarithm of each cell of the data, and its derivative in each of the batch's entries."""
+    shares = [cells / cells.sum(axis=1, keepdims=True) for cells in space.data(batch)]
+    cells = np.hstack([np.ones((size, 1)), *(np.broadcast_to(s, (size, s.shape[1])) for s in shares)])
+    return np.log(cells[0].real), (cells.imag / cells.real).T / _STEP
 
 
 class Directions:
-    """The derivatives of the data and of the query in each entry of each table, bar a row's last."""
+    """The derivatives of the data and of the query in every entry of a world."""
 
     def __init__(self, space: Space, world: World) -> None:
-        self.entries = [
+        self.entries: list[Entry] = [
             (v, index)
             for v, table in world.items()
             for index in np.ndindex(*table.shape[:-1], table.shape[-1] - 1)
         ]
-        # A step along the imaginary axis gives a derivative with no loss of digits.
-        step, nudged = 1e-30, {}
-        for v, table in world.items():
-            rows = (table / table.sum(axis=-1, keepdims=True)).astype(complex)
-            nudged[v] = np.repeat(rows[None], len(self.entries), axis=0)
-        for i, (v, index) in enumerate(self.entries):
-            nudged[v][(i, *index)] += step * 1j
-            nudged[v][(i, *index[:-1], -1)] -= step * 1j
-        shares = [cells / cells.sum(axis=1, keepdims=True) for cells in space.data(nudged)]
-        data = np.log(np.hstack(shares)).imag.T / step if shares else np.zeros((1, len(self.entries)))
-        self._data: Table = np.linalg.qr(data, mode="r")
-        top, bottom = space.query(nudged)
-        self._query: Table = (top / bottom).imag.reshape(len(self.entries), -1).T / step
+        batch = nudged(world, self.entries)
+        self._data: Table = np.linalg.qr(data_slopes(space, batch, len(self.entries))[1], mode="r")
+        top, bottom = space.query(batch)
+        self._query: Table = (top / bottom).imag.reshape(len(self.entries), -1).T / _STEP
 
     def columns(self, tables: Collection[str]) -> list[int]:
         return [i for i, (v, _) in enumerate(self.entries) if v in tables]
@@ -55,12 +66,14 @@ class Directions:
     def free(self, columns: Sequence[int]) -> Table:
         """Rows that span the directions in these entries that keep the data."""
         _, sizes, rows = np.linalg.svd(self._data[:, columns])
-        return rows[int((sizes > _TINY).sum()) :]
+        return rows[int((sizes > 1e-9).sum()) :]
 
     def pinnable(self, columns: Sequence[int], order: Sequence[int]) -> list[int]:
         """As many entries as the data leave free, the earliest in `order`: they determine the others."""
-        free, chosen = self.free(columns), list[int]()
+        free, chosen = self.free(columns), []
         for i in order:
-            if np.linalg.matrix_rank(free[:, [*chosen, i]], tol=1e-6) > len(chosen):
+            if (size := np.linalg.norm(free[:, i])) > 1e-5:
                 chosen.append(i)
+                axis = free[:, i] / size
+                free = free - np.outer(axis, axis @ free)
         return chosen

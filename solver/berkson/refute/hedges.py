@@ -105,21 +105,23 @@ class _Circuit:
         own = {v: self._bit(v) for v in graph.sorted(hull)}
         tree = closure(_Inside(graph.siblings, roots), ordered[:1])
         tree = closure(_Inside(graph.siblings, hull), ordered) | tree
+        ignored = set()  # what the second model's roots do not read
         for a, b in tree.items():
             if b is not None:
-                self._confound(own[a], own[b])
-        ignored = {}  # what the second model's roots do not read
+                wire = self._confound(own[a], own[b])
+                if b in roots and a not in roots:
+                    ignored.add((own[b], wire))
         for v, child in closure(_Inside(graph.parents, hull), ordered).items():
             if child is not None:
                 wire = self._feed(own[v], own[child])
                 if child in roots:
-                    ignored[own[child], wire] = True
+                    ignored.add((own[child], wire))
         noisy = [own[ordered[0]], *self._carry({v: own[v] for v in ordered}, down)]
         # The gap is half the correlation that survives the noise.
         shares = plain_channel(len(noisy), min(gap or DEFAULT_GAP, Fraction(499, 1000))).shares
         flips = dict.fromkeys(self.coins, Fraction(1, 2))
         flips |= {bit: (1 - share) / 2 for bit, share in zip(noisy, shares, strict=True)}
-        return self._model(flips, {}), self._model(flips, ignored)
+        return self._model(flips, ()), self._model(flips, ignored)
 
     def _carry(self, carriers: dict[str, Bit], down: Mapping[str, str | None]) -> list[Bit]:
         """Feed each root down to the outcome. A node of F outside R carries on a second bit."""
@@ -153,7 +155,8 @@ class _Circuit:
         self.inputs[target].append(wire)
         return wire
 
-    def _confound(self, a: Bit, b: Bit) -> None:
+    def _confound(self, a: Bit, b: Bit) -> Bit:
+        """Give two bits a common fair coin, and return the wire by which it enters the second."""
         ours, theirs = self._hidden_above(a[0]), self._hidden_above(b[0])
         pairs = ((u, w) for u in ours for w in self.real.siblings.get(u, ()) if w in theirs)
         if pair := next(pairs, None):
@@ -164,7 +167,7 @@ class _Circuit:
             self._wires[top, coin] = coin
         self.coins.add(coin)
         self._feed(coin, a, entries[0])
-        self._feed(coin, b, entries[1])
+        return self._feed(coin, b, entries[1])
 
     def _model(self, flips: Mapping[Bit, Fraction], ignored: Collection[tuple[Bit, Bit]]) -> Model:
         states = {v: 2**width for v, width in self.width.items()}

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from fractions import Fraction
 from functools import lru_cache
+from itertools import pairwise
 
 from berkson.core.answer import OpenPath, Options
 from berkson.core.model import Candidate, Mechanism, Model
@@ -41,7 +42,7 @@ class Trek:
             if parents:
                 self.links.append((v, tuple(parents)))
             tail = tails.get(v, ())
-            self.links += [(child, (parent,)) for parent, child in zip(tail, tail[1:], strict=False)]
+            self.links += [(child, (parent,)) for parent, child in pairwise(tail)]
 
     def plain(self, options: Options) -> Candidate:
         """Models with at least the gap that was asked for."""

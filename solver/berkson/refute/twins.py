@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import math
 import random
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from berkson.core.model import Candidate
-from berkson.refute.directions import Directions
+from berkson.refute import newton
+from berkson.refute.directions import Directions, Entry
 from berkson.refute.polynomials import Polynomial, smt_text
 from berkson.refute.shrinking import shrink
 from berkson.refute.smt import rational, solver
 from berkson.refute.worlds import Space, World
 
 GAPS = (Fraction(1, 10), Fraction(1, 100), Fraction(0))  # a twin that differs visibly is worth a few tries
+_FEW_UNKNOWNS = 8  # past these, Z3 can take seconds over a nonlinear system
 
 
 def twin(space: Space, world: World, rng: random.Random) -> Candidate | None:
@@ -50,25 +54,40 @@ def _near(
     if not best:
         return None
     cell, direction = best
-    system = System(space, world, tables, cell)
-    for gap in GAPS if len(tables) < 3 else GAPS[:0]:
-        if found := system.solve(gap):
+    if len(tables) == 1 or (len(tables) <= 3 and len(columns) <= _FEW_UNKNOWNS):
+        system = System(space, world, tables, cell)
+        if found := next(filter(None, map(system.solve, GAPS)), None):
             return found
-    # Pin all that the data leave free. What remains has isolated solutions, often rational ones.
-    start = [Fraction(world[v][index], world[v][index[:-1]].sum()) for v, index in system.entries]
-    for _ in range(3):
-        rank = {v: rng.random() for v in sorted(tables)}
-        pinned = directions.pinnable(
-            columns, sorted(range(len(columns)), key=lambda i: rank[system.entries[i][0]])
-        )
-        for stride in (20, -20, 4, -4, 1):
-            steps = np.rint(stride * direction / np.abs(direction[pinned]).max())
-            pins = {i: start[i] + Fraction(int(steps[i]), 100) for i in pinned}
-            if all(0 < p < 1 for p in pins.values()) and (found := system.solve(Fraction(0), pins)):
-                return found
-            if system.irrational:
-                break
+    entries, tried = [directions.entries[i] for i in columns], []
+    for favourite in sorted(tables, key=lambda v: (v not in space.problem.selection, v)) * 2:
+        rank = {v: rng.random() for v in sorted(tables)} | {favourite: -1}
+        pinned = directions.pinnable(columns, sorted(range(len(entries)), key=lambda i: rank[entries[i][0]]))
+        if set(pinned) not in tried:
+            tried.append(set(pinned))
+            try:
+                second = _along(
+                    space, world, dict(zip(entries, direction, strict=True)), [entries[i] for i in pinned]
+                )
+            except newton.NoSolutionNearby:
+                return None  # the direction holds only to first order
+            if second:
+                return Candidate(space.model(world), space.model(second), space.cell(cell))
     return None
+
+
+def _along(space: Space, world: World, direction: dict[Entry, float], pinned: list[Entry]) -> World | None:
+    """Step the pinned entries along a direction, as far as Newton's method can follow."""
+    unknown = [entry for entry in direction if entry not in pinned]
+    fastest, fastest_pin = (max(abs(direction[entry]) for entry in part) for part in (direction, pinned))
+    for stride in (0.2, -0.2, 0.05, 0.005):
+        grid = 10 ** math.ceil(math.log10(2 * fastest / fastest_pin / abs(stride)))
+        steps = {entry: Fraction(round(grid * stride * direction[entry] / fastest), grid) for entry in pinned}
+        pins = {
+            (v, i): Fraction(world[v][i], world[v][i[:-1]].sum()) + step for (v, i), step in steps.items()
+        }
+        with suppress(newton.NoSolutionNearby):
+            return newton.solved(space, world, pins, unknown)
+    raise newton.NoSolutionNearby
 
 
 class System:
@@ -93,7 +112,7 @@ class System:
                 self._facts.append(f"(= {smt_text(theirs[i] * ours[j] - theirs[j] * ours[i])} 0)")
         top, bottom = space.query(world)
         self._value = Fraction(top.flat[cell], bottom.flat[cell])
-        self._at = dict(zip(space.cell_names, map(int, np.unravel_index(cell, top.shape)[1:]), strict=True))
+        self._at = space.cell(cell)
         self._top, self._bottom = (table.flat[cell] for table in space.query(unknown, last=tables))
 
     def solve(

@@ -15,7 +15,7 @@ from berkson.core.term import Kind
 from berkson.graph.projection import hidden_cause
 
 World = dict[str, Table]
-"""Each variable's table, with an axis for each parent and its own last. Any further axis comes first."""
+"""Each variable's table, with an axis for each parent and its own last. A batch axis comes first."""
 
 _BATCH = ""  # no variable has this name
 
@@ -69,6 +69,11 @@ class Space:
     def cell_names(self) -> tuple[str, ...]:
         query = self.problem.query
         return query.given if query.kind is Kind.ODDS_RATIO else query.do + query.given + query.outcome
+
+    def cell(self, number: int) -> dict[str, int]:
+        """The states at one of the query's cells, which are numbered row-major."""
+        place = np.unravel_index(number, [1, *(self.states[v] for v in self.cell_names)])
+        return dict(zip(self.cell_names, map(int, place[1:]), strict=True))
 
     def _law(
         self,
