@@ -1,0 +1,5 @@
+"""gRPC and HTTP over the handlers of `berkson_api`. The names load on first use, so `--help` is quick."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

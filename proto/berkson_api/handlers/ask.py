@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import logging
+
 import berkson
 from berkson import limits
 from berkson.errors import BerksonError
@@ -15,8 +17,13 @@ from berkson_api.v1.reasoner_pb2 import AskBatchRequest, AskBatchResponse, AskRe
 
 
 def ask(request: AskRequest, deadline: Deadline, into: AskResponse | None = None) -> AskResponse:
-    options = read_options(request.options)
-    return write_answer(berkson.solve(read_problem(request), options, deadline), into)
+    options, problem = read_options(request.options), read_problem(request)
+    response = write_answer(berkson.solve(problem, options, deadline), into)
+    if not (request.query.text or request.query.outcome):
+        from berkson.engine.ask import marked_effect_note
+
+        response.notes.insert(0, marked_effect_note(problem))
+    return response
 
 
 def ask_result(request: AskRequest, deadline: Deadline, into: AskResult | None = None) -> AskResult:
@@ -24,8 +31,10 @@ def ask_result(request: AskRequest, deadline: Deadline, into: AskResult | None =
     result = AskResult() if into is None else into
     try:
         ask(request, deadline, result.response)
-    except BerksonError as error:
+    except Exception as error:
         deadline.enforce()
+        if not isinstance(error, BerksonError | MemoryError):
+            logging.getLogger(__name__).exception("internal error")
         result.error.CopyFrom(write_error(error))
     return result
 

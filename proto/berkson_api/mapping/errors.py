@@ -4,8 +4,17 @@ from __future__ import annotations
 
 import contextlib
 
+from berkson import limits
+from berkson.engine.workers import WorkerLost
 from berkson.errors import BerksonError, BusyError, EvidenceError, InputError, LimitError, OutOfTime
 from berkson_api.v1.reasoner_pb2 import Error
+
+
+class AccessError(BerksonError):
+    """The server does not accept the caller's token, or the page that it calls from."""
+
+    default_reason = "UNAUTHENTICATED"
+
 
 _CODES: dict[type[BerksonError], str] = {
     InputError: "INVALID_ARGUMENT",
@@ -13,16 +22,23 @@ _CODES: dict[type[BerksonError], str] = {
     LimitError: "RESOURCE_EXHAUSTED",
     BusyError: "UNAVAILABLE",
     OutOfTime: "DEADLINE_EXCEEDED",
+    AccessError: "UNAUTHENTICATED",
+    WorkerLost: "ABORTED",
 }
 _KINDS = {code: kind for kind, code in _CODES.items() if kind is not EvidenceError}
+_KINDS["PERMISSION_DENIED"] = AccessError
 _MOST_BYTES = 800  # gRPC loses trailers past a few kilobytes, and may spell a byte as three
 
 
 def write_error(error: Exception) -> Error:
     """The text of an unforeseen exception may hold anything, so it is never sent."""
-    code = next((code for kind, code in _CODES.items() if isinstance(error, kind)), None)
-    if code is None or not isinstance(error, BerksonError):
+    if isinstance(error, MemoryError):
+        error = LimitError("the request needs too much memory", limit=limits.WORKER_BYTES.most)
+    if not isinstance(error, BerksonError):
         return Error(code="INTERNAL", reason="INTERNAL", message="internal error")
+    code = next((code for kind, code in _CODES.items() if isinstance(error, kind)), "INTERNAL")
+    if code == "UNAUTHENTICATED" and error.reason != code:
+        code = "PERMISSION_DENIED"
     details = {key: _short(str(value), 200) for key, value in error.details.items()}
     return Error(code=code, reason=error.reason, message=_short(str(error), _MOST_BYTES), details=details)
 

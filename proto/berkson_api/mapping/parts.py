@@ -1,0 +1,31 @@
+"""Find the messages of one type inside any other, so that code for all RPCs need not know their shapes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, TypeVar
+
+from google.protobuf.message import Message
+
+M = TypeVar("M", bound=Message)
+
+
+def parts_of(message: Message, kind: type[M]) -> Iterator[M]:
+    if isinstance(message, kind):
+        yield message
+        return
+    for field in _fields_towards(message.DESCRIPTOR, kind.DESCRIPTOR):
+        value = getattr(message, field.name)
+        if field.is_repeated:
+            for item in value.values() if field.message_type.GetOptions().map_entry else value:
+                yield from parts_of(item, kind)
+        elif message.HasField(field.name):
+            yield from parts_of(value, kind)
+
+
+@cache
+def _fields_towards(outer: Any, inner: Any) -> list[Any]:
+    """No message of the schema contains itself, so this ends."""
+    nested = [field for field in outer.fields if field.message_type]
+    return [f for f in nested if f.message_type is inner or _fields_towards(f.message_type, inner)]
