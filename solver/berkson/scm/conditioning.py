@@ -19,7 +19,7 @@ from berkson.scm.equations import Noise, blocks_of, lowest_terms, words
 from berkson.scm.solving import solve
 from berkson.scm.structure import ancestors, overlapping
 from berkson.scm.syntax import Expr
-from berkson.scm.tables import OVERHEAD, Tabulated
+from berkson.scm.tables import OVERHEAD
 from berkson.scm.values import unknown
 
 if TYPE_CHECKING:
@@ -39,12 +39,12 @@ def selected_noise(model: FiniteModel, conditions: list[Expr]) -> dict[str, Nois
             raise unknown(term.data, model.values)
         return str(term.data)
 
-    def above(tests: list[Tabulated]) -> list[Noise]:
+    def above(tests: list[Factor]) -> list[Noise]:
         found = ancestors(model.equations, [v for test in tests for v in test.names])
         budget.spend(OVERHEAD * len(found))
         return blocks_of(found, model.noise)
 
-    tests = [model.tabulate(condition, actual, budget) for condition in conditions]
+    tests = [model.test(condition, actual, budget) for condition in conditions]
     changed: dict[str, Noise] = {}
     for group in overlapping(tests, lambda test: above([test])):
         blocks = sorted(above(group), key=lambda block: block.names)
@@ -58,9 +58,7 @@ def selected_noise(model: FiniteModel, conditions: list[Expr]) -> dict[str, Nois
     return changed
 
 
-def _selected(
-    model: FiniteModel, tests: list[Tabulated], blocks: list[Noise], budget: limits.Budget
-) -> Factor:
+def _selected(model: FiniteModel, tests: list[Factor], blocks: list[Noise], budget: limits.Budget) -> Factor:
     """Which values of the noise have a chance and pass the tests."""
     names = tuple(v for block in blocks for v in block.names)
     shape = [len(model.values[v]) for v in names]
@@ -77,7 +75,7 @@ def _selected(
     for block in blocks:
         selected &= block.spread(names) != 0
     for test in tests:
-        selected &= np.array(test.cells, dtype=bool)[test.table[tuple(states[v] for v in test.names)]]
+        selected &= test.table[tuple(states[v] for v in test.names)]
     if not selected.any():
         raise impossible()
     return Factor(names, selected)

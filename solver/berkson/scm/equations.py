@@ -6,7 +6,6 @@ import bisect
 import itertools
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from fractions import Fraction
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from berkson import limits
 from berkson.core.factors import Factor, Table, scope
 from berkson.scm.syntax import rewritten
 from berkson.scm.tables import CALL, OVERHEAD, Law, Tabulated
-from berkson.scm.values import Value, name_text, over_one_denominator
+from berkson.scm.values import Value, common_multiple, name_text
 
 READABLE = 100  # a longer expression is no easier to read than its table
 
@@ -91,28 +90,25 @@ def with_own_noise(
     worlds a unit keeps its quantile.
     """
     state = {value: i for i, value in enumerate(values)}
-    steps: list[list[tuple[Fraction, int]]] = []
-    for cell in result.cells:
-        law = cell if isinstance(cell, Law) else Law(((cell,),), (1,))
-        total = sum(law.weights)
-        budget.spend(len(law.rows) * (5 * CALL + total.bit_length()))
-        states, weights = zip(
-            *sorted(zip([state[v] for (v,) in law.rows], law.weights, strict=True)), strict=True
-        )
-        ends = [Fraction(end, total) for end in itertools.accumulate(weights)]
-        steps.append(list(zip(ends, states, strict=True)))
-    ends = list({end for row in steps for end, _ in row if end})
-    whole = dict(zip(ends, over_one_denominator(ends, budget)[0], strict=True))
-    cuts = sorted(whole.values())
+    laws = [cell if isinstance(cell, Law) else Law(((cell,),), (1,)) for cell in result.cells]
+    scale = common_multiple({sum(law.weights) for law in laws}, budget)
+    steps = []  # for each cell, where each state's share of the draw ends
+    for law in laws:
+        budget.spend(len(law.rows) * (2 * CALL + scale.bit_length() // 4))
+        unit, end, ends = scale // sum(law.weights), 0, []
+        for taken, weight in sorted(zip([state[v] for (v,) in law.rows], law.weights, strict=True)):
+            ends.append((end := end + weight * unit, taken))
+        steps.append(ends)
+    cuts = sorted({end for ends in steps for end, _ in ends if end})
     limits.TABLE_CELLS.enforce(max(result.table.size * len(cuts), 2 ** (len(result.names) + 1)))
     budget.spend(2 * OVERHEAD + result.table.size * len(cuts))
     lookup = np.zeros((len(steps), len(cuts)), dtype=np.intp)
-    for row, cell_steps in zip(lookup, steps, strict=True):
+    for row, ends in zip(lookup, steps, strict=True):
         start = 0
-        for end, taken in cell_steps:
-            stop = bisect.bisect_right(cuts, whole.get(end, 0))
+        for end, taken in ends:
+            stop = bisect.bisect_right(cuts, end)
             row[start:stop], start = taken, stop
     widths = np.array([b - a for a, b in itertools.pairwise([0, *cuts])], dtype=object)
     is_noise = not result.names and tuple(values) == tuple(range(len(cuts)))
     equation = Equation((*result.names, noise_name), lookup[result.table], name_text(noise_name) * is_noise)
-    return equation, Factor((noise_name,), widths)
+    return equation, lowest_terms((noise_name,), widths)

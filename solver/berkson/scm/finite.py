@@ -14,7 +14,7 @@ from berkson.errors import InputError, listed
 from berkson.scm import conditioning, inference, marginalising
 from berkson.scm.equations import Equation, Noise, blocks_of, possible, varying_axes
 from berkson.scm.model import StructuralModel
-from berkson.scm.questions import Question, Result
+from berkson.scm.questions import ModelResult, Question
 from berkson.scm.solving import solve
 from berkson.scm.syntax import Expr
 from berkson.scm.tables import Law, Tabulated, Tabulator
@@ -60,6 +60,20 @@ class FiniteModel(StructuralModel):
         self._check_comparisons(expr)
         return result
 
+    def test(self, condition: Expr, node: Callable[[Expr], str], budget: limits.Budget) -> Factor:
+        """Where a condition holds, as a table of truth values."""
+        kind, signs, parts = condition
+        is_plain = kind == "chain" and signs == ("=",) and (parts[0].kind, parts[1].kind) == ("name", "value")
+        if is_plain and (name := parts[0].data) in self.values:
+            budget.spend(len(self.values[name]))
+            return Factor(
+                (node(parts[0]),), np.arange(len(self.values[name])) == self._state(name, parts[1].data)
+            )
+        found = self.tabulate(condition, node, budget)
+        if any(cell not in (0, 1) for cell in found.cells):
+            raise InputError("`and` joins something that is not true or false", "BAD_EVENT")
+        return Factor(found.names, np.asarray(np.array(found.cells, dtype=bool)[found.table]))
+
     def _is_label(self, term: Expr) -> bool:
         return term.data not in self.values and not term.parts and term.data in self.labels
 
@@ -88,7 +102,7 @@ class FiniteModel(StructuralModel):
             value = self.tabulate(expr, refuse, limits.Budget(limits.MODEL_WORK)).cells[0]
         return self.values[name][self._state(name, value)]
 
-    def _answer(self, question: Question, draws: int, seed: int) -> Result:
+    def _answer(self, question: Question, draws: int, seed: int) -> ModelResult:
         return inference.answer(self, question)
 
     def _intervened(self, settings: Mapping[str, Value]) -> FiniteModel:

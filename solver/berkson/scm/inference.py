@@ -11,21 +11,22 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from berkson import limits
-from berkson.core.factors import Factor, Table, eliminate, multiply, scope
+from berkson.core.factors import Factor, Table, eliminate, fewest_neighbours_first, multiply, scope
 from berkson.errors import InputError
 from berkson.scm.conditioning import impossible
 from berkson.scm.equations import blocks_of, words
-from berkson.scm.questions import Item, Question, Result, Worlds
-from berkson.scm.tables import CALL, OVERHEAD, Tabulated
+from berkson.scm.questions import Item, ModelResult, Question, Worlds
+from berkson.scm.tables import CALL, OVERHEAD
 from berkson.scm.values import Number, Value, in_order, name_text, over_one_denominator
 
 if TYPE_CHECKING:
     from berkson.scm.finite import FiniteModel
 
+_PLANNED_ABOVE = 250  # factors; fewer cannot fill much memory before they meet a limit
 _AND = np.array([[[1, 0], [1, 0]], [[1, 0], [0, 1]]], dtype=object)
 
 
-def answer(model: FiniteModel, question: Question) -> Result:
+def answer(model: FiniteModel, question: Question) -> ModelResult:
     budget = limits.Budget(limits.MODEL_WORK)
     network = _Network(model, question, budget)
     strata = [(item, network.column(item)) for item in question.given if not item.expr.is_event]
@@ -59,7 +60,7 @@ def answer(model: FiniteModel, question: Question) -> Result:
         raise impossible()
     columns = [f"do({name_text(network.worlds.free[node])})" for node in free]
     columns += [item.text for item, _ in strata + outcomes * (question.kind == "P")]
-    return Result(question.text, tuple(columns), rows)
+    return ModelResult(question.text, tuple(columns), rows)
 
 
 def _moment(weights: Table, values: list[Sequence[Value]], budget: limits.Budget) -> Fraction:
@@ -82,6 +83,24 @@ def _moment(weights: Table, values: list[Sequence[Value]], budget: limits.Budget
     return Fraction(spread, total * total * scale)
 
 
+def _check_width(factors: list[Factor], kept: tuple[str, ...]) -> None:
+    """Go through the elimination with no tables, so that one too large is refused before any is built."""
+    states = {
+        v: count for factor in factors for v, count in zip(factor.names, factor.table.shape, strict=True)
+    }
+    near: dict[str, set[str]] = {v: set() for v in states}
+    for factor in factors:
+        for v in factor.names:
+            near[v].update(factor.names)
+    for v in fewest_neighbours_first(factors, [v for v in states if v not in kept]):
+        together = near.pop(v)
+        limits.TABLE_CELLS.enforce(max(math.prod(states[u] for u in together), 2 ** len(together)))
+        together.remove(v)
+        for u in together:
+            near[u] |= together
+            near[u].remove(v)
+
+
 class _Network:
     """The query's worlds, with a further node for each quantity that it asks about."""
 
@@ -93,7 +112,13 @@ class _Network:
         self._observed: dict[str, int] = {}
 
     def column(self, item: Item) -> str:
-        """A new node that equals the item."""
+        """A node that equals the item, and stands for no other column."""
+        kind, name, _ = item.expr
+        if kind == "name" and name in self._model.values:
+            node = self.worlds.node(item.expr)
+            if node not in self.values and node not in self.worlds.free and node not in self.worlds.fixed:
+                self.values[node] = self._model.values[name]
+                return node
         found = self._model.tabulate(item.expr, self.worlds.node, self._budget)
         node = self.worlds.fresh()
         self.values[node] = values = in_order(found.cells)
@@ -104,27 +129,23 @@ class _Network:
 
     def observe(self, event: Item) -> None:
         for test in self._tests(event):
-            holds = np.array(test.cells, dtype=object)[test.table, ...]
-            self._factors.append(Factor(test.names, np.asarray(holds, dtype=object)))
-            if len(test.names) == 1 and holds.sum() == 1:  # slicing then keeps the tables narrow
-                self._observed[test.names[0]] = int(holds.argmax())
+            self._factors.append(Factor(test.names, test.table.astype(int).astype(object)))
+            if len(test.names) == 1 and np.count_nonzero(test.table) == 1:  # a slice keeps the tables narrow
+                self._observed[test.names[0]] = int(test.table.argmax())
 
     def conjunction(self, events: list[Item]) -> str:
         """A new node that is 1 when all the events hold. It is built as a chain, to stay narrow."""
         last = ""
         for test in (test for event in events for test in self._tests(event)):
             node = self.worlds.fresh()
-            self._factors.append(self._indicator(test.names, np.array(test.cells)[test.table], node, 2))
+            self._factors.append(self._indicator(test.names, test.table, node, 2))
             if last:
                 self._factors.append(Factor((last, node, node := self.worlds.fresh()), _AND))
             last = node
         return last
 
-    def _tests(self, event: Item) -> list[Tabulated]:
-        tests = [self._model.tabulate(c, self.worlds.node, self._budget) for c in event.expr.conjuncts()]
-        if any(cell not in (0, 1) for test in tests for cell in test.cells):
-            raise InputError(f"{event.text[:60]!r} joins something that is not true or false", "BAD_EVENT")
-        return tests
+    def _tests(self, event: Item) -> list[Factor]:
+        return [self._model.test(c, self.worlds.node, self._budget) for c in event.expr.conjuncts()]
 
     def weights(self, kept: tuple[str, ...]) -> Table:
         """The joint law of `kept` and all that was observed, up to a constant."""
@@ -132,7 +153,7 @@ class _Network:
         for node, v in worlds.free.items():
             self.values[node] = model.values[v]
             self._factors.append(Factor((node,), np.ones(len(model.values[v]), dtype=object)))
-        asked = {v for factor in self._factors for v in factor.names}
+        asked = {v for factor in self._factors for v in factor.names}.union(kept)
         copies = Counter(v for v, _ in worlds.copies.values())
         factors = list(self._factors)
         for node, (v, inputs) in worlds.copies.items():
@@ -145,11 +166,14 @@ class _Network:
                 factors.append(kernel)
             else:
                 factors.append(self._indicator(inputs, equation.table, node, len(model.values[v])))
-        factors += blocks_of([v for factor in factors for v in factor.names], model.noise)
+        factors += blocks_of([*kept, *(v for factor in factors for v in factor.names)], model.noise)
 
-        at = {v: state for v, state in self._observed.items() if v not in worlds.free}
+        at = {v: state for v, state in self._observed.items() if v not in kept}
         at |= {node: model.values[v].index(value) for node, (v, value) in worlds.fixed.items()}
-        left = eliminate([factor.at(at) for factor in factors] if at else factors, set(kept))
+        factors = [factor if at.keys().isdisjoint(factor.names) else factor.at(at) for factor in factors]
+        if len(factors) > _PLANNED_ABOVE:
+            _check_width(factors, kept)
+        left = eliminate(factors, set(kept))
         if any(not factor.names and not factor.table for factor in left):
             raise impossible()
         left = [factor for factor in left if factor.names]

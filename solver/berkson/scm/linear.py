@@ -18,7 +18,7 @@ from berkson.scm.conditioning import impossible
 from berkson.scm.continuous import Source, connected, names_in
 from berkson.scm.forms import Bound, Form, bound_of, eliminated, linear_form
 from berkson.scm.model import StructuralModel
-from berkson.scm.questions import Question, Result, Worlds
+from berkson.scm.questions import ModelResult, Question, Worlds
 from berkson.scm.structure import Readers, in_stages
 from berkson.scm.syntax import Expr
 from berkson.scm.values import Value, shown
@@ -82,7 +82,7 @@ class LinearModel(StructuralModel):
         added = [bound.form for bound in bounds if bound.form.terms]
         return continuous.essential(self.noise, [*self.bounds, *added]) if added else self.bounds
 
-    def _answer(self, question: Question, draws: int, seed: int) -> Result:
+    def _answer(self, question: Question, draws: int, seed: int) -> ModelResult:
         given = [c for item in question.given for c in item.expr.conjuncts()]
         outcome = [item.expr for item in question.outcome]
         events = [c for expr in outcome for c in expr.conjuncts()] if question.kind == "P" else []
@@ -91,7 +91,7 @@ class LinearModel(StructuralModel):
         if events:
             limits.SELECTION_BOUNDS.enforce(len(events))
             if not all(bound.holds for bound in bounds[: len(events)] if not bound.form.terms):
-                return Result(question.text, (), {(): Fraction()})
+                return ModelResult(question.text, (), {(): Fraction()})
             forms = [bound.form for bound in bounds[: len(events)] if bound.form.terms]
         with _floating_point():
             return moments.answer(question, self.noise, selected, forms, draws, seed)

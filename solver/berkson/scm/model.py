@@ -15,8 +15,8 @@ from berkson.core.factors import Table
 from berkson.errors import InputError
 from berkson.graph.graph import Graph, as_names
 from berkson.scm.questions import (
+    ModelResult,
     Question,
-    Result,
     check_endogenous,
     parse_event,
     parse_question,
@@ -32,9 +32,9 @@ DEFAULT_DRAWS = 100_000
 class Mediation(NamedTuple):
     """Differences of means. The total effect is the sum of the other two."""
 
-    total: Result
-    direct: Result
-    indirect: Result
+    total: ModelResult
+    direct: ModelResult
+    indirect: ModelResult
 
 
 class StructuralModel(ABC):
@@ -62,7 +62,7 @@ class StructuralModel(ABC):
         """The equations that read each variable."""
         return readers_of(self.equations)
 
-    def query(self, text: str, *, draws: int = DEFAULT_DRAWS, seed: int = 0) -> Result:
+    def query(self, text: str, *, draws: int = DEFAULT_DRAWS, seed: int = 0) -> ModelResult:
         """Such as `P(Y | do(X=1), S=1)` or `E(Y[X=1] - Y[X=0] | S=1)`. Only a linear model ever draws."""
         self._check_draws(draws, 2, seed)
         return self._answer(parse_question(text), draws, seed)
@@ -172,7 +172,7 @@ class StructuralModel(ABC):
         """The constant to which `expr` sets a variable."""
 
     @abstractmethod
-    def _answer(self, question: Question, draws: int, seed: int) -> Result: ...
+    def _answer(self, question: Question, draws: int, seed: int) -> ModelResult: ...
 
     @abstractmethod
     def _intervened(self, settings: Mapping[str, Value]) -> Self: ...

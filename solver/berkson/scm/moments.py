@@ -12,13 +12,13 @@ from berkson import limits
 from berkson.scm import continuous
 from berkson.scm.continuous import Moments, Slab, Sources, connected, covariance, names_in
 from berkson.scm.forms import Form
-from berkson.scm.questions import Question, Result
+from berkson.scm.questions import ModelResult, Question
 from berkson.scm.values import over_one_denominator
 
 
 def answer(
     question: Question, sources: Sources, bounds: Sequence[Form], forms: list[Form], draws: int, seed: int
-) -> Result:
+) -> ModelResult:
     """`forms` are the quantities of E or Cov, or for P, all positive in the event. `bounds` select."""
     asked = set(names_in(forms))
     groups = [group for group in connected(bounds) if not asked.isdisjoint(names_in(group))]
@@ -26,7 +26,9 @@ def answer(
     _check_digits(sources, [*forms, *bounds])
     value = _closed_form(question.kind, sources, bounds, forms)
     if value is not None:
-        return Result(question.text, (), {(): value}, "closed form" if isinstance(value, float) else "exact")
+        return ModelResult(
+            question.text, (), {(): value}, "closed form" if isinstance(value, float) else "exact"
+        )
 
     limits.SAMPLE_CELLS.enforce(draws * (len(names_in([*forms, *bounds])) + len(forms)))
     noise = continuous.draw(sources, bounds, names_in(forms), draws, np.random.default_rng(seed))
@@ -39,7 +41,7 @@ def answer(
         centred = columns - columns.mean(axis=1, keepdims=True)
         terms = columns[0] if question.kind == "E" else centred.prod(axis=0) * draws / (draws - 1)
         value, error = float(terms.mean()), float(terms.std(ddof=1)) / math.sqrt(draws)
-    return Result(question.text, (), {(): value}, "sampled", error, draws)
+    return ModelResult(question.text, (), {(): value}, "sampled", error, draws)
 
 
 def _check_digits(sources: Sources, forms: list[Form]) -> None:
@@ -56,6 +58,8 @@ def _closed_form(
     if kind == "P":
         if (both := _slabs(sources, [*bounds, *forms])) is None:
             return None
+        if not all(inside.mass for _, inside in both):
+            return Fraction()
         return min(
             math.prod((m.mass for _, m in both), start=Fraction(1)) / math.prod(m.mass for _, m in slabs),
             Fraction(1),

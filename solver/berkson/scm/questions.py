@@ -194,7 +194,7 @@ class Worlds:
 
 
 @dataclass(frozen=True)
-class Result:
+class ModelResult:
     """A number for each combination of the values of `columns`, which are the query's free variables."""
 
     query: str

@@ -46,11 +46,16 @@ def tidy(number: Number, budget: limits.Budget) -> Number:
     return number.numerator if number.denominator == 1 else number
 
 
+def common_multiple(numbers: Iterable[int], budget: limits.Budget) -> int:
+    multiple = 1
+    for number in numbers:
+        multiple = int(tidy(math.lcm(multiple, number), budget))
+    return multiple
+
+
 def over_one_denominator(numbers: Collection[Number], budget: limits.Budget) -> tuple[list[int], int]:
     """The numerators, and their common denominator."""
-    scale = 1
-    for denominator in {p.denominator for p in numbers}:
-        scale = int(tidy(math.lcm(scale, denominator), budget))
+    scale = common_multiple({p.denominator for p in numbers}, budget)
     budget.spend(len(numbers) * (10 + scale.bit_length() // 8))
     return [p.numerator * (scale // p.denominator) for p in numbers], scale
 

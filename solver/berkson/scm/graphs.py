@@ -1,0 +1,53 @@
+"""Marginalising and conditioning a graph, as their namesakes do a model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from berkson.errors import InputError
+from berkson.graph import Graph
+from berkson.graph.projection import conditioned, project
+
+
+class ConditionedGraph(NamedTuple):
+    """In `graph`, do(X) comes after selection. If X is among `ancestors`, that order matters."""
+
+    graph: Graph
+    ancestors: tuple[str, ...]
+
+
+def marginalise_graph(graph: Graph, names: Iterable[str]) -> Graph:
+    """The graph without these nodes, with an edge in place of each path through them that can carry dependence."""
+    return _projected(graph, graph, set(graph.known(names)))
+
+
+def condition_graph(graph: Graph) -> ConditionedGraph:
+    """G|S, which holds the graph of every model conditioned on the selection nodes, with their ancestors."""
+    if not graph.selection:
+        raise InputError(
+            "the graph has no selection node: mark one, as in `S [selected]`, or name one", "NO_SELECTION"
+        )
+    result = _projected(conditioned(graph), graph, set(graph.selection))
+    above = graph.ancestors(graph.selection)
+    return ConditionedGraph(result, tuple(v for v in result.nodes if v in above))
+
+
+def _projected(graph: Graph, original: Graph, removed: set[str]) -> Graph:
+    """The projection on what is left of `original`, with its order, roles and positions."""
+
+    def left(names: Iterable[str]) -> list[str]:
+        return [v for v in names if v not in removed]
+
+    edges = project(graph, set(left(original.nodes)))
+    return Graph(
+        edges.directed,
+        edges.bidirected,
+        nodes=left(original.nodes),
+        selection=left(original.selection),
+        latent=left(original.latent),
+        exposure=left(original.exposure),
+        outcome=left(original.outcome),
+        positions={v: original.positions[v] for v in left(original.positions)},
+        cyclic=not original.acyclic,
+    )
