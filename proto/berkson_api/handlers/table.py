@@ -10,4 +10,5 @@ HANDLERS = {
     "ProjectGraph": "berkson_api.handlers.model:project_graph",
     "Draw": "berkson_api.handlers.view:draw",
     "Report": "berkson_api.handlers.view:report",
+    "GetStyleSheet": "berkson_api.handlers.view:get_style_sheet",
 }

@@ -1,4 +1,4 @@
-"""Draw and Report."""
+"""Draw, Report and GetStyleSheet."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from berkson.engine.pose import as_graph, marked_effect
 from berkson.errors import InputError
 from berkson.explain.assumptions import command
 from berkson.explain.latex import answer_latex
+from berkson.explain.panels import style_sheet
 from berkson.explain.report import report_html
 from berkson.graph.graph import Graph
 from berkson.limits import Deadline
@@ -50,3 +51,7 @@ def report(request: pb.ReportRequest, deadline: Deadline) -> pb.ReportResponse:
             reproduce = command(answer.problem, read_options(request.problem.options))
             return pb.ReportResponse(document=report_html(answer, reproduce=reproduce))
     raise InputError(f"there is no report format numbered {request.format}", "BAD_OPTION")
+
+
+def get_style_sheet(request: pb.GetStyleSheetRequest, deadline: Deadline) -> pb.GetStyleSheetResponse:
+    return pb.GetStyleSheetResponse(css=style_sheet())

@@ -5,7 +5,7 @@ from __future__ import annotations
 from berkson.core.answer import Answer
 from berkson.core.problem import Problem, Query
 from berkson.explain.drawing import draw
-from berkson.explain.panels import evidence_html, style_sheet, verdict_html
+from berkson.explain.panels import evidence_html, verdict_html
 from berkson.formats import graph_text
 from berkson.graph.graph import Graph
 from berkson_api.mapping.problem import write_graph, write_query
@@ -18,7 +18,7 @@ def write_drawing(subject: Graph | Problem, query: Query | None) -> pb.DrawRespo
         svg=draw(subject),
         structure=write_graph(graph).structure,
         text=graph_text(graph),
-        query=query and write_query(query),
+        query=write_query(query) if query else None,
     )
 
 
@@ -27,5 +27,4 @@ def write_pieces(answer: Answer) -> pb.ReportResponse.Pieces:
         svg=draw(answer),
         verdict_html=verdict_html(answer),
         evidence_html=evidence_html(answer),
-        css=style_sheet(),
     )

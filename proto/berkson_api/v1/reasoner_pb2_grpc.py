@@ -85,6 +85,11 @@ class ReasonerServiceStub:
                 request_serializer=berkson__api_dot_v1_dot_view__pb2.ReportRequest.SerializeToString,
                 response_deserializer=berkson__api_dot_v1_dot_view__pb2.ReportResponse.FromString,
                 _registered_method=True)
+        self.GetStyleSheet = channel.unary_unary(
+                '/berkson_api.v1.ReasonerService/GetStyleSheet',
+                request_serializer=berkson__api_dot_v1_dot_view__pb2.GetStyleSheetRequest.SerializeToString,
+                response_deserializer=berkson__api_dot_v1_dot_view__pb2.GetStyleSheetResponse.FromString,
+                _registered_method=True)
 
 
 class ReasonerServiceServicer:
@@ -155,6 +160,13 @@ class ReasonerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetStyleSheet(self, request, context):
+        """Gives the style sheet for drawings and reports.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ReasonerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -202,6 +214,11 @@ def add_ReasonerServiceServicer_to_server(servicer, server):
                     servicer.Report,
                     request_deserializer=berkson__api_dot_v1_dot_view__pb2.ReportRequest.FromString,
                     response_serializer=berkson__api_dot_v1_dot_view__pb2.ReportResponse.SerializeToString,
+            ),
+            'GetStyleSheet': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetStyleSheet,
+                    request_deserializer=berkson__api_dot_v1_dot_view__pb2.GetStyleSheetRequest.FromString,
+                    response_serializer=berkson__api_dot_v1_dot_view__pb2.GetStyleSheetResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -449,6 +466,33 @@ class ReasonerService:
             '/berkson_api.v1.ReasonerService/Report',
             berkson__api_dot_v1_dot_view__pb2.ReportRequest.SerializeToString,
             berkson__api_dot_v1_dot_view__pb2.ReportResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetStyleSheet(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/berkson_api.v1.ReasonerService/GetStyleSheet',
+            berkson__api_dot_v1_dot_view__pb2.GetStyleSheetRequest.SerializeToString,
+            berkson__api_dot_v1_dot_view__pb2.GetStyleSheetResponse.FromString,
             options,
             channel_credentials,
             insecure,

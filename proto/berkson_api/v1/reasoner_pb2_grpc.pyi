@@ -57,6 +57,8 @@ class ReasonerServiceStub:
     """Draws a graph, and says how it was read."""
     Report: _grpc.UnaryUnaryMultiCallable[_view_pb2.ReportRequest, _view_pb2.ReportResponse]
     """Sets out a checked answer as HTML or LaTeX."""
+    GetStyleSheet: _grpc.UnaryUnaryMultiCallable[_view_pb2.GetStyleSheetRequest, _view_pb2.GetStyleSheetResponse]
+    """Gives the style sheet for drawings and reports."""
 
 @_typing.type_check_only
 class ReasonerServiceAsyncStub(ReasonerServiceStub):
@@ -83,6 +85,8 @@ class ReasonerServiceAsyncStub(ReasonerServiceStub):
     """Draws a graph, and says how it was read."""
     Report: _aio.UnaryUnaryMultiCallable[_view_pb2.ReportRequest, _view_pb2.ReportResponse]  # type: ignore[assignment]
     """Sets out a checked answer as HTML or LaTeX."""
+    GetStyleSheet: _aio.UnaryUnaryMultiCallable[_view_pb2.GetStyleSheetRequest, _view_pb2.GetStyleSheetResponse]  # type: ignore[assignment]
+    """Gives the style sheet for drawings and reports."""
 
 class ReasonerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Says what can be recovered from a selected sample, and proves it. The service keeps no state, so
@@ -160,5 +164,13 @@ class ReasonerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_view_pb2.ReportResponse, _abc.Awaitable[_view_pb2.ReportResponse]]:
         """Sets out a checked answer as HTML or LaTeX."""
+
+    @_abc_1.abstractmethod
+    def GetStyleSheet(
+        self,
+        request: _view_pb2.GetStyleSheetRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_view_pb2.GetStyleSheetResponse, _abc.Awaitable[_view_pb2.GetStyleSheetResponse]]:
+        """Gives the style sheet for drawings and reports."""
 
 def add_ReasonerServiceServicer_to_server(servicer: ReasonerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -138,30 +138,27 @@ class ReportResponse(_message.Message):
 
     @_typing.final
     class Pieces(_message.Message):
-        """To stand inside an element of class "berkson"."""
+        """To stand inside an element of class "berkson", under the style sheet."""
 
         DESCRIPTOR: _descriptor.Descriptor
 
         SVG_FIELD_NUMBER: _builtins.int
         VERDICT_HTML_FIELD_NUMBER: _builtins.int
         EVIDENCE_HTML_FIELD_NUMBER: _builtins.int
-        CSS_FIELD_NUMBER: _builtins.int
         svg: _builtins.str
         """With the open path lit."""
         verdict_html: _builtins.str
         evidence_html: _builtins.str
-        css: _builtins.str
         def __init__(
             self,
             *,
             svg: _builtins.str = ...,
             verdict_html: _builtins.str = ...,
             evidence_html: _builtins.str = ...,
-            css: _builtins.str = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["css", b"css", "evidence_html", b"evidence_html", "svg", b"svg", "verdict_html", b"verdict_html"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["evidence_html", b"evidence_html", "svg", b"svg", "verdict_html", b"verdict_html"]  # noqa: Y015
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -186,3 +183,41 @@ class ReportResponse(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType_form) -> _WhichOneofReturnType_form | None: ...
 
 Global___ReportResponse: _TypeAlias = ReportResponse  # noqa: Y015
+
+@_typing.final
+class GetStyleSheetRequest(_message.Message):
+    """It has no fields."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetStyleSheetRequest: _TypeAlias = GetStyleSheetRequest  # noqa: Y015
+
+@_typing.final
+class GetStyleSheetResponse(_message.Message):
+    """The look of drawings and of a report's pieces, in light and dark."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CSS_FIELD_NUMBER: _builtins.int
+    css: _builtins.str
+    def __init__(
+        self,
+        *,
+        css: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["css", b"css"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetStyleSheetResponse: _TypeAlias = GetStyleSheetResponse  # noqa: Y015
