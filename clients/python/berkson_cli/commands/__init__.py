@@ -10,5 +10,6 @@ COMMANDS = {
     "graph": "show how a graph was read",
     "draw": "draw a graph as SVG, or write it as DOT",
     "report": "write an answer as one HTML page, or LaTeX, for an appendix",
+    "model": "query, condition and sample a structural causal model",
     "serve": "run the gRPC service and the web page",
 }
