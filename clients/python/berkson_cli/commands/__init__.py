@@ -11,5 +11,6 @@ COMMANDS = {
     "draw": "draw a graph as SVG, or write it as DOT",
     "report": "write an answer as one HTML page, or LaTeX, for an appendix",
     "model": "query, condition and sample a structural causal model",
+    "project": "condition or marginalise a graph, or test separation",
     "serve": "run the gRPC service and the web page",
 }
