@@ -1,0 +1,145 @@
+"""One pass of DuckDB over a data set gives its cells: the distinct rows, each with its total weight."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from berkson import limits
+from berkson.errors import listed
+from berkson.estimation.data import spelling
+from berkson.estimation.data.columns import Layout, Unit
+
+Floats = NDArray[Any]
+Codes = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Column:
+    """Cell i has the value `spellings[codes[i]]`."""
+
+    spellings: list[str]
+    codes: Codes
+
+    @classmethod
+    def of(cls, values: Any) -> Column:
+        texts = np.ma.filled(values, "").tolist()
+        spellings = sorted(set(texts))
+        place = dict(zip(spellings, range(len(spellings)), strict=True))
+        return cls(spellings, np.fromiter(map(place.__getitem__, texts), np.intp, len(texts)))
+
+    def where(self, test: Any) -> Mask:
+        return np.array([test(text) for text in self.spellings], dtype=bool)[self.codes]
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Cells in an order that does not depend on the file's.
+
+    `numbers` has a row a cell. It holds the rows, the weight and the weight's variance, and for an
+    averaged column the mean, its covariance with the weight, its variance, and the least and most value.
+    """
+
+    keys: Mapping[int, str]
+    columns: dict[int, Column]
+    numbers: Floats
+
+
+def count(layout: Layout, columns: Mapping[int, str], averaged: int | None = None) -> Counts:
+    """Count by the value of each column's SQL, and take the moments of the `averaged` column."""
+    sheet = layout.sheet
+    keys = {f"k{i}": sql for i, sql in columns.items()}
+    weight = weight_sql(layout)
+    if layout.weight is not None:
+        valid = f"isfinite({weight}) AND {weight} >= 0"
+        valid += f" AND {weight} = round({weight})" * (layout.unit is Unit.COUNTS)
+        keys["bad"] = f"CASE WHEN {valid} THEN NULL ELSE concat('=', c{layout.weight}) END"
+    keys["totals"] = sheet.totals
+    square = f"{weight} * {weight}" if layout.unit is Unit.WEIGHTS else weight
+    sums = ["count(*)", f"sum({weight})", f"sum({square})"] if layout.weight is not None else ["count(*)"] * 3
+    origin = 0.0
+    if averaged is not None:
+        # Measuring from a typical value keeps the sums of squares from cancelling.
+        mark = layout.mark(averaged)
+        origin = next((float(n) for v in layout.values(averaged) if (n := spelling.number(v, mark))), 0.0)
+        y = f"({number_sql(layout, averaged)} - {origin!r}::DOUBLE)"
+        sums += [f"sum({weight} * {y})", f"sum({square} * {y})", f"sum({square} * {y} * {y})"]
+        sums += [f"{end}({y}) FILTER ({weight} > 0)" for end in ("min", "max")]
+    found = _grouped(layout, keys, sums)
+    texts = {key: Column.of(found[key]) for key in keys}
+    blank = np.logical_and.reduce([texts[f"k{i}"].where(lambda text: not text.strip()) for i in columns])
+    if blank.any():  # only now is it worth reading every column, to tell empty rows from missing values
+        found = _grouped(layout, keys, sums, sheet.not_blank)
+        texts = {key: Column.of(found[key]) for key in keys}
+    numbers = np.column_stack([np.ma.filled(found[f"s{i}"], np.nan) for i in range(len(sums))])
+    _refuse_bad_rows(layout, texts, numbers[:, 0])
+    if averaged is not None:
+        numbers[:, 3:] = _moments(numbers, origin)
+    by_column = {i: texts[f"k{i}"] for i in columns}
+    order = np.lexsort([column.codes for column in by_column.values()])
+    ordered = {i: Column(column.spellings, column.codes[order]) for i, column in by_column.items()}
+    return Counts(columns, ordered, numbers[order])
+
+
+def unsplit_sql(layout: Layout, column: int) -> str:
+    """A key that is 0 for every number in the column, and otherwise the text."""
+    return f"CASE WHEN isfinite({number_sql(layout, column)}) THEN '0' ELSE c{column}::VARCHAR END"
+
+
+def weight_sql(layout: Layout) -> str:
+    return "1" if layout.weight is None else number_sql(layout, layout.weight)
+
+
+def number_sql(layout: Layout, column: int) -> str:
+    """The column as a number, or NULL. A mark of thousands is read only where it stands between thousands."""
+    mark = layout.mark(column)
+    group = "." if mark == "," else ","
+    text = f"replace(regexp_replace(c{column}::VARCHAR, '[\\s\\pZ]+$|^[\\s\\pZ]+|%$', '', 'g'), '−', '-')"
+    shape = f"[+-]?(\\d*|[1-9]\\d{{0,2}}([{group}\\pZ]\\d{{3}})+)([{mark}]\\d*)?([eE][+-]?\\d+)?"
+    plain = f"replace(regexp_replace({text}, '[{group}\\pZ]', '', 'g'), ',', '.')"
+    careful = f"CASE WHEN regexp_full_match({text}, '{shape}') THEN TRY_CAST({plain} AS DOUBLE) END"
+    quick = f"c{column}" if mark == "." else f"replace(replace(c{column}, '.', '?'), ',', '.')"
+    return f"coalesce(TRY_CAST({quick} AS DOUBLE), {careful})"
+
+
+def _grouped(layout: Layout, keys: Mapping[str, str], sums: Sequence[str], where: str = "true") -> Any:
+    named = [f"{sql} AS {key}" for key, sql in keys.items()]
+    named += [f"{sql}::DOUBLE AS s{i}" for i, sql in enumerate(sums)]
+    as_text = ", ".join(f"{key}::VARCHAR AS {key}" for key in keys)
+    cells = f"SELECT {', '.join(named)} FROM sheet WHERE {where} GROUP BY {', '.join(keys)}"
+    with layout.sheet.reading() as database:
+        sql = f"SELECT * REPLACE ({as_text}) FROM ({cells}) LIMIT {limits.DATA_CELLS.most + 1}"
+        found = database.execute(sql).fetchnumpy()
+    limits.DATA_CELLS.enforce(len(found["s0"]))
+    if not len(found["s0"]):
+        raise layout.sheet.error("it has a header and no rows", "NO_ROWS")
+    return found
+
+
+def _refuse_bad_rows(layout: Layout, texts: Mapping[str, Column], rows: Floats) -> None:
+    if rows[texts["totals"].where(lambda text: text == "true")].sum() == 1:
+        raise layout.sheet.error(
+            "it has a row of totals, which would be counted twice: remove it", "TOTAL_ROW"
+        )
+    if layout.weight is not None and (bad := [text[1:] for text in texts["bad"].spellings if text]):
+        kind = "a whole number" if layout.unit is Unit.COUNTS else "a number"
+        message = (
+            f"the weight {layout.title(layout.weight)} must be {kind} from 0 in every row, with "
+            f"{layout.mark(layout.weight)} as its decimal mark (--decimal), but it holds "
+            f"{listed(text.strip() or 'an empty cell' for text in bad)}"
+        )
+        raise layout.sheet.error(message, "BAD_WEIGHT")
+
+
+def _moments(numbers: Floats, origin: float) -> Floats:
+    _, weight, square, total, square_total, square_square, least, most = numbers.T
+    mean = total / np.where(weight > 0, weight, np.nan)
+    variance = square_square - 2 * mean * square_total + mean * mean * square
+    return np.column_stack(
+        [mean + origin, square_total - mean * square, variance, least + origin, most + origin]
+    )

@@ -1,0 +1,118 @@
+"""One list of levels for each variable, from the spellings in every data set."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from berkson.errors import InputError, listed
+from berkson.estimation.data import spelling
+from berkson.estimation.data.columns import is_measurement
+from berkson.estimation.data.counting import Codes, Floats, Mask
+from berkson.estimation.inputs import Settings
+
+_AS_WRITTEN = "(--levels-as-written)"
+
+
+@dataclass(frozen=True)
+class Seen:
+    """A variable in one data set."""
+
+    data: str
+    spellings: Sequence[str]
+    rows: Floats  # with each spelling
+    empty: Mask  # the spellings that are listed with a weight of 0
+    mark: str | None  # the decimal mark, if the variable is used as a number
+    sample: bool
+
+
+def reconcile(
+    variable: str, seen: Sequence[Seen], settings: Settings, note: Callable[[str], None]
+) -> tuple[list[str], list[Codes]]:
+    """The levels in order, spelt as the first data set spells them, and each spelling's level, or -1."""
+    keys = [_keys(variable, own, settings, note) for own in seen]
+    spelt: dict[str, str] = {}
+    for own, own_keys in zip(seen, keys, strict=True):
+        for i in np.argsort(-own.rows, kind="stable").tolist():
+            if own.rows[i] and (key := own_keys[i]) is not None:
+                spelt.setdefault(key, spelling.tidy(own.spellings[i]))
+    if seen[0].mark is None and not settings.levels_as_written:
+        _refuse_unmatched(variable, seen, keys, spelt)
+    place = {key: i for i, key in enumerate(spelling.in_order(spelt))}
+    maps = [np.array([-1 if key is None else place.get(key, -1) for key in own], np.intp) for own in keys]
+    return [spelt[key] for key in place], maps
+
+
+def as_numbers(seen: Sequence[Seen], maps: Sequence[Codes], levels: int) -> Floats:
+    values = np.zeros(levels)
+    for own, codes in zip(seen, maps, strict=True):
+        for text, code in zip(own.spellings, codes.tolist(), strict=True):
+            if code >= 0:
+                values[code] = spelling.number(text, own.mark or ".")
+    return values
+
+
+def not_numbers(data: str, variable: str, values: Iterable[str], mark: str) -> InputError:
+    message = (
+        f"{listed([data])}: {listed([variable])} is used as a number, with {mark} as its decimal mark "
+        f"(--decimal), but it holds {listed(values)}"
+    )
+    return InputError(message, "BAD_NUMBER")
+
+
+def _keys(variable: str, seen: Seen, settings: Settings, note: Callable[[str], None]) -> list[str | None]:
+    present = [
+        None if not (rows or empty) or spelling.is_missing(text, settings.missing) else text
+        for text, rows, empty in zip(seen.spellings, seen.rows.tolist(), seen.empty.tolist(), strict=True)
+    ]
+    if seen.mark:
+        numbers = {text: spelling.number(text, seen.mark) for text in present if text is not None}
+        if bad := [text for text, value in numbers.items() if value is None]:
+            raise not_numbers(seen.data, variable, bad, seen.mark)
+        return [None if text is None else repr(float(numbers[text] or 0)) for text in present]
+    key = spelling.tidy if settings.levels_as_written else spelling.level_key
+    keys = [None if text is None else key(text) for text in present]
+    alike: dict[str, set[str]] = {}
+    for text, own in zip(present, keys, strict=True):
+        if text is not None and own is not None:
+            alike.setdefault(own, set()).add(spelling.tidy(text))
+    for texts in alike.values():
+        if len(texts) > 1 and not spelling.surely_same(texts):
+            message = (
+                f"{listed([seen.data])}: {listed([variable])} has the levels {listed(texts)}, which may be one: "
+                f"spell them alike, or say that they differ {_AS_WRITTEN}"
+            )
+            raise InputError(message, "AMBIGUOUS_LEVELS")
+        if len(texts) > 1:
+            note(f"{seen.data}: {listed(texts)} were read as one level of {variable}.")
+    words = [i for i, own in enumerate(keys) if own is not None and spelling.number(own) is None]
+    lone = len(words) == 1 and len(alike) > 2 and seen.rows[words[0]] == 1 and seen.rows.max() > 1
+    if lone and not settings.levels_as_written:
+        message = (
+            f"{listed([seen.data])}: {listed([variable])} is a number in every row but one, which has "
+            f"{listed([seen.spellings[words[0]]])}: mend that row, or say that it is a level {_AS_WRITTEN}"
+        )
+        raise InputError(message, "STRAY_LEVEL")
+    return keys
+
+
+def _refuse_unmatched(
+    variable: str, seen: Sequence[Seen], keys: Sequence[Sequence[str | None]], spelt: dict[str, str]
+) -> None:
+    """The population may have levels that the sample lacks: they are empty cells. The reverse is a mismatch."""
+    sets = [{key for key in own if key in spelt} for own in keys]
+    for i, first in enumerate(seen):
+        for j in range(i + 1, len(seen)):
+            only_first, only_second = sets[i] - sets[j], sets[j] - sets[i]
+            if only_first and (first.sample or only_second):
+                sides = [(first, only_first), (seen[j], only_second)]
+                parts = [
+                    f"only {listed([s.data])} has {listed(spelt[k] for k in own)}" for s, own in sides if own
+                ]
+                remedy = f"Spell them alike, or say that they are meant {_AS_WRITTEN}"
+                if is_measurement(spelt.values()):
+                    remedy = "A continuous covariate needs a model (--method doubly-robust)"
+                message = f"the levels of {listed([variable])} do not match: {', and '.join(parts)}. {remedy}"
+                raise InputError(message, "UNMATCHED_LEVELS")

@@ -1,0 +1,63 @@
+"""A typed prevalence, such as P(relapse=1) = 0.14, as a small table of shares."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from berkson import limits
+from berkson.errors import InputError, listed
+from berkson.estimation.data.spelling import level_key, number
+
+_ENTRY = re.compile(
+    r"[\s,;]*+(?:P\s*+\(([^=]++)=(.+?)\)\s*+=|([^=]++)=([^:]++):)"
+    r"\s*+(\d*+[.,]?\d++(?:e-?\d++)?)\s*+(?:(%)|(?:of|/)\s*+(\d++))?[\s,;]*+",
+    re.IGNORECASE,
+)
+_ROUNDING = 0.011
+
+
+@dataclass
+class Prevalence:
+    variable: str
+    shares: dict[str, float] = field(default_factory=dict)
+    size: float | None = None  # the units behind it; without them it has no sampling noise
+
+    def completed(self, levels: Sequence[str]) -> dict[str, float]:
+        """The shares, with what is left over given to the one level of `levels` that has none."""
+        named = set(map(level_key, self.shares))
+        known = {level_key(level): level for level in levels}
+        rest = [level for key, level in known.items() if key not in named]
+        left = 1 - sum(self.shares.values())
+        if len(rest) == 1 and left >= 0 and named <= known.keys():
+            return {**self.shares, rest[0]: left}
+        if abs(left) > _ROUNDING:
+            message = (
+                f"the prevalence of {listed([self.variable])} gives {listed(self.shares)} a total of "
+                f"{1 - left:.4g}: give all, or all but one, of its levels {listed(levels)}"
+            )
+            raise InputError(message, "BAD_PREVALENCE")
+        return self.shares
+
+
+def parse_prevalences(texts: Iterable[str]) -> Mapping[str, Prevalence]:
+    found: dict[str, Prevalence] = {}
+    for text in texts:
+        limits.NAME_LENGTH.enforce(len(text) / 10)
+        at = 0
+        while at < len(text) or not at:
+            entry = _ENTRY.match(text, at)
+            value = number(entry[5].replace(",", ".")) if entry else None
+            if not entry or value is None or (entry[7] and not float(entry[7])):
+                message = f"write a prevalence as P(Y=1) = 0.14, or 14%, or 571 of 4028, not {listed([text])}"
+                raise InputError(message, "BAD_PREVALENCE")
+            variable, level = ((entry[i] or entry[i + 2]).strip().strip('"') for i in (1, 2))
+            prevalence = found.setdefault(variable, Prevalence(variable))
+            if level_key(level) in map(level_key, prevalence.shares):
+                raise InputError(f"{listed([f'{variable}={level}'])} is given twice", "BAD_PREVALENCE")
+            prevalence.shares[level] = float(value) / (100 if entry[6] else float(entry[7] or 1))
+            if entry[7] and "/" not in entry[0][entry.end(5) - entry.start() :]:
+                prevalence.size = float(entry[7])
+            at = entry.end()
+    return found

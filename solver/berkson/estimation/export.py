@@ -1,0 +1,64 @@
+"""Each row's weight, and the sample's file written out with it."""
+
+from __future__ import annotations
+
+import csv
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from typing import Any, TextIO
+
+import numpy as np
+
+from berkson.errors import InputError
+from berkson.estimation.data.counting import Floats, weight_sql
+from berkson.estimation.data.files import Sheet
+from berkson.estimation.data.gather import Sources, open_sheet
+from berkson.estimation.data.spelling import number
+from berkson.estimation.inputs import Data
+from berkson.estimation.result import Estimate
+from berkson.limits import Deadline
+
+_COLUMN = "berkson_weight"
+
+
+def row_weights(sources: Sources, factors: Floats) -> Sequence[float]:
+    """A row's own weight times its cell's factor, and 0 outside the sample."""
+    layout, counts = sources.layouts[0], sources.sample.counts
+    assert counts is not None
+    by_cell = np.zeros(len(counts.numbers))
+    by_cell[sources.sample.kept] = factors
+    cells = zip(
+        *([column.spellings[i] for i in column.codes] for column in counts.columns.values()), strict=True
+    )
+    factor = dict(zip(cells, by_cell.tolist(), strict=True))
+    keys = ", ".join(f"coalesce(({sql})::VARCHAR, '')" for sql in counts.keys.values())
+    return [row[0] * factor[row[1:]] for row in _rows(layout.sheet, f"{weight_sql(layout)}, {keys}")]
+
+
+def write_weights(result: Estimate, data: Any, file: TextIO) -> None:
+    """Write the sample's rows as CSV, with the weights of an estimate made from them with `weights=True`."""
+    writer = csv.writer(file, lineterminator="\n")
+    with ExitStack() as stack:
+        own = data if isinstance(data, Data) else Data(data)
+        sheet = open_sheet(own, result.answer.problem.graph, "the sample", Deadline(), stack)
+        if sheet.fetch(f"SELECT count(*) FROM sheet WHERE {sheet.not_blank}")[0][0] != len(result.weights):
+            raise InputError(
+                "the estimate has no weights for these rows: make it from them, with weights=True"
+            )
+        writer.writerow([*map(_inert, sheet.header), _COLUMN])
+        for row, weight in zip(_rows(sheet, "COLUMNS(*)::VARCHAR"), result.weights, strict=True):
+            writer.writerow([*map(_inert, row), weight])
+
+
+def _rows(sheet: Sheet, columns: str) -> Iterator[tuple[Any, ...]]:
+    with sheet.reading() as database:
+        database.execute(f"SELECT {columns} FROM sheet WHERE {sheet.not_blank}")
+        while rows := database.fetchmany(10_000):
+            yield from rows
+
+
+def _inert(text: str | None) -> str:
+    """The text, marked as text if a spreadsheet would take it for a formula."""
+    text = text or ""
+    formula = text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
+    return "'" + text if formula and number(text) is None and number(text, ",") is None else text

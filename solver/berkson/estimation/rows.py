@@ -1,0 +1,171 @@
+"""From arrays of values to labelled rows, with their intervals and comparisons."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from berkson import limits
+from berkson.core.formula import Probability
+from berkson.core.problem import Query
+from berkson.errors import InputError, listed
+from berkson.estimation.data.counting import Floats
+from berkson.estimation.data.spelling import level_key
+from berkson.estimation.inputs import Settings
+from berkson.estimation.result import Cell, Row
+from berkson.estimation.study import Draws, Study
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The cells of a query. Arrays over it have the axes (least and most, replicate, context, outcome).
+
+    The context is what the query sets or is given. A mean has one outcome.
+    """
+
+    study: Study
+    query: Query
+    settings: Settings
+    mean: bool
+    in_sample: bool  # whether the sample has all of the query's variables
+
+    def __post_init__(self) -> None:
+        contexts, outcomes = self.shape
+        limits.LISTING_LENGTH.enforce(contexts * (1 if self.mean else outcomes))
+
+    @property
+    def context(self) -> tuple[str, ...]:
+        return self.query.do + self.query.given
+
+    @property
+    def exposure(self) -> tuple[str, ...]:
+        return self.query.do or self.query.given[:1]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return math.prod(self.study.shape(self.context)), math.prod(self.study.shape(self.query.outcome))
+
+    def sample(self, draws: Draws) -> Floats:
+        """The sample's weight in each cell, by replicate."""
+        term = Probability(self.query.outcome, self.context, selected=True)
+        return self.study.counts(draws, term).reshape(-1, *self.shape)
+
+    def measured(self, probabilities: Floats) -> Floats:
+        """The probabilities, or the mean that they give, with what they leave open at the extreme values."""
+        if not self.mean:
+            return probabilities
+        values = self.study.values[self.query.outcome[0]]
+        known = (probabilities[0] @ values)[..., None]
+        left = (1 - probabilities[0].sum(axis=-1, keepdims=True)) * (
+            probabilities[0] < probabilities[-1]
+        ).any(axis=-1, keepdims=True)
+        return np.stack([known + left * values.min(), known + left * values.max()])
+
+    def naive(self) -> Floats:
+        if not self.in_sample:
+            return np.full((1, 1, self.shape[0], 1 if self.mean else self.shape[1]), np.nan)
+        counts = self.sample(self.study.observed)
+        return self.measured(quotient(counts, counts.sum(axis=-1, keepdims=True))[None])[:1]
+
+    def at(self, context: int, outcome: int | None = None) -> dict[str, str]:
+        names = self.query.outcome
+        found = {} if outcome is None or self.mean else self._cell(names, outcome)
+        return found | self._cell(self.context, context)
+
+    def _cell(self, names: tuple[str, ...], index: int) -> dict[str, str]:
+        return self.study.cell(names, map(int, np.unravel_index(index, self.study.shape(names))))
+
+    def comparisons(self) -> Iterator[tuple[int, int, Cell]]:
+        """Each context with the one that has the exposure at its reference level, and that level."""
+        if not self.exposure:
+            return
+        states = [reference(self.study, v, self.settings) for v in self.exposure]
+        shape = self.study.shape(self.exposure)
+        strata = self.shape[0] // math.prod(shape)
+        first = int(np.ravel_multi_index(states, shape)) * strata
+        for context in range(self.shape[0]):
+            if context != (other := first + context % strata):
+                yield context, other, self.study.cell(self.exposure, states)
+
+    def events(self) -> list[int]:
+        """The outcomes worth comparing: of two, only the one that is not the reference."""
+        if self.mean:
+            return [0]
+        if self.shape[1] == 2 and len(self.query.outcome) == 1:
+            return [1 - reference(self.study, self.query.outcome[0], self.settings)]
+        return list(range(self.shape[1]))
+
+    def rows(self, point: Floats, replicates: Floats | None, basis: str = "") -> tuple[list[Row], list[Row]]:
+        """The rows and their contrasts. `replicates` has the replicates on its second axis, as `point` has."""
+        arrays = [point, self.naive(), *([] if replicates is None else [replicates])]
+        measure = "mean" if self.mean else "probability"
+        rows = [
+            self.row(self.at(c, y), measure, [a[:, :, c, y] for a in arrays], {}, basis)
+            for c, y in np.ndindex(*point.shape[2:])
+        ]
+        contrasts = []
+        for context, other, versus in self.comparisons():
+            for y in self.events():
+                pairs = [(a[:, :, context, y], a[::-1, :, other, y]) for a in arrays]
+                at = self.at(context, y)
+                contrasts.append(self.row(at, "difference", [a - b for a, b in pairs], versus, basis))
+                if not self.mean:
+                    contrasts.append(self.row(at, "ratio", [quotient(a, b) for a, b in pairs], versus, basis))
+        return rows, contrasts
+
+    def row(self, at: Cell, measure: str, arrays: list[Floats], versus: Cell, basis: str = "") -> Row:
+        """`arrays` holds the value, the naive value and any replicates, each as (least and most, replicate)."""
+        point, naive, *replicates = arrays
+        least, most = float(point[0, 0]), float(point[-1, 0])
+        settled = least == most and math.isfinite(least)
+        if "ratio" in measure and not settled:
+            least, most = (least if math.isfinite(least) else 0.0), (math.inf if math.isnan(most) else most)
+        low = high = None
+        if replicates:
+            low, high = interval(replicates[0], self.settings.confidence)
+            low, high = min(low, least), max(high, most)
+        return Row(
+            at,
+            measure,
+            least if settled else None,
+            low,
+            high,
+            finite(naive[0, 0]),
+            None if settled else least,
+            None if settled else most,
+            versus,
+            basis,
+        )
+
+
+def interval(replicates: Floats, confidence: float) -> tuple[float, float]:
+    """The percentile interval of a range. Only a ratio can be undefined, and it is then anything from 0."""
+    tail = (1 - confidence) / 2
+    low = np.quantile(np.where(np.isnan(replicates[0]), 0, replicates[0]), tail, method="lower")
+    high = np.quantile(np.where(np.isnan(replicates[-1]), np.inf, replicates[-1]), 1 - tail, method="higher")
+    return float(low), float(high)
+
+
+def reference(study: Study, variable: str, settings: Settings) -> int:
+    """The level that the others are compared with: the first, unless the caller names one."""
+    if variable not in settings.reference:
+        return 0
+    wanted, levels = str(settings.reference[variable]), study.levels[variable]
+    found = [i for i, level in enumerate(levels) if level == wanted]
+    found += [i for i, level in enumerate(levels) if level_key(level) == level_key(wanted)]
+    if not found:
+        message = f"{listed([variable])} has no level {listed([wanted])}, only {listed(levels)}"
+        raise InputError(message, "UNKNOWN_LEVEL")
+    return found[0]
+
+
+def quotient(above: Floats, below: Floats) -> Floats:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return above / below
+
+
+def finite(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None

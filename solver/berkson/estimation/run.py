@@ -1,0 +1,268 @@
+"""From a graph, a query and data to numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from typing import Any
+
+from berkson import limits
+from berkson.core.answer import Answer, Options
+from berkson.core.formula import Formula, Probability
+from berkson.core.problem import Problem, Query
+from berkson.core.term import Kind
+from berkson.engine.ask import marked_effect_note, solve
+from berkson.engine.pose import GraphLike, as_graph, pose
+from berkson.errors import InputError, LimitError, listed
+from berkson.estimation import bounds, evaluation, worlds
+from berkson.estimation.adjustment import find_adjustment
+from berkson.estimation.data.columns import is_measurement
+from berkson.estimation.data.gather import Sources, open_layout
+from berkson.estimation.data.prevalence import parse_prevalences
+from berkson.estimation.export import row_weights
+from berkson.estimation.inputs import Data, Settings
+from berkson.estimation.models import model_estimate, model_terms
+from berkson.estimation.odds import odds_estimate, sample_formula
+from berkson.estimation.result import Estimate, Row, Worlds
+from berkson.estimation.rows import Grid
+from berkson.estimation.tables import table_estimate
+from berkson.graph.graph import as_names
+from berkson.limits import Deadline
+
+_TRY_A_MODEL = "a model can reach past empty cells (--method doubly-robust)"
+
+
+def estimate(
+    graph: GraphLike,
+    query: Query | str | None = None,
+    data: Any = None,
+    *,
+    weight: str | None = None,
+    external_data: Any = (),
+    external_weight: str | None = None,
+    prevalence: Iterable[str] = (),
+    biased: Iterable[str] | None = None,
+    external: Iterable[Iterable[str]] = (),
+    selection: Iterable[str] | None = None,
+    no_selection: bool = False,
+    options: Options | None = None,
+    deadline: Deadline | None = None,
+    **settings: Any,
+) -> Estimate:
+    """The query's value from a selected sample, with an interval; or, if it has none, what can still be said.
+
+    `data` and each of `external_data` is a path, a data frame or a `Data`. A `prevalence` is text such as
+    "P(Y=1) = 0.14". What is measured is read from the columns, and `biased` and `external` narrow it.
+    Other keywords are the fields of `Settings`.
+    """
+    if data is None:
+        raise InputError("an estimate needs the sample's data", "NO_DATA")
+    chosen, deadline, graph = Settings(**settings), deadline or Deadline(), as_graph(graph, selection)
+    asked = pose(graph, query, no_selection=no_selection).query
+    graph.known([*chosen.reference, *chosen.categorical, *chosen.continuous, *(chosen.modifiers or ())])
+    others = external_data if isinstance(external_data, list | tuple) else [external_data]
+    limits.DATA_SETS.enforce(len(others))
+    sets = [_as_data(data, weight), *(_as_data(own, external_weight) for own in others)]
+    typed = parse_prevalences(as_names(prevalence))
+    graph.known(typed)
+    with ExitStack() as stack:
+        layouts = [open_layout(own, graph, i, deadline, stack) for i, own in enumerate(sets)]
+        sources = Sources(graph, layouts, typed, biased, [external] if isinstance(external, str) else external, chosen)
+        measured = [held for held, _ in sources.external]
+        sources.require(set(asked.variables).difference(*measured))
+        problem = Problem.of(graph, asked, sources.biased, measured, no_selection=no_selection)
+        answer = solve(problem, options, deadline)
+        if query is None:
+            answer = replace(answer, notes=(marked_effect_note(problem), *answer.notes))
+        job = _Job(answer, sources, chosen, options, deadline)
+        found = job.recovered(answer.formula) if answer.formula else job.unrecovered()
+        return replace(found, notes=tuple(sources.notes))
+
+
+def _as_data(source: Any, weight: str | None) -> Data:
+    data = source if isinstance(source, Data) else Data(source)
+    return replace(data, weight=weight) if weight and not (data.weight or data.count) else data
+
+
+class _Job:
+    def __init__(
+        self,
+        answer: Answer,
+        sources: Sources,
+        settings: Settings,
+        options: Options | None,
+        deadline: Deadline,
+    ) -> None:
+        self._problem, self._query, self._sources = answer.problem, answer.problem.query, sources
+        self._settings, self._options, self._deadline = settings, options, deadline
+        self._result = Estimate(answer, settings.method, settings.confidence)
+        self._in_sample = sources.biased >= set(self._query.variables)
+        self._naive = evaluation.terms(sample_formula(self._query)) if self._in_sample else []
+        if settings.mean and (len(self._query.outcome) > 1):
+            raise InputError("a mean is of one outcome", "BAD_OPTION")
+
+    def _grid(
+        self,
+        terms: Sequence[Probability],
+        linear: bool,
+        covariates: Sequence[str] = (),
+        query: Query | None = None,
+    ) -> Grid:
+        """Count the data. A variable is a measurement if its first rows show it, or failing that, its levels."""
+        query, settings, sources = query or self._query, self._settings, self._sources
+        outcome = query.outcome[0]
+        open_outcome = [outcome] if settings.mean is None and len(self._query.outcome) == 1 else []
+        undecided = [*open_outcome, *(v for v in covariates if v not in settings.categorical)]
+        numeric = {v for v in covariates if v in settings.continuous} | (
+            {outcome} if settings.mean else set()
+        )
+        numeric |= {v for v in undecided if is_measurement(sources.first_values(v))}
+        while True:
+            study = sources.study(terms, outcome if linear and outcome in numeric else None, numeric)
+            late = {v for v in undecided if v not in numeric and is_measurement(study.levels[v])}
+            if not late:
+                return Grid(study, query, settings, outcome in numeric, self._in_sample)
+            numeric |= late
+
+    def recovered(self, formula: Formula) -> Estimate:
+        if self._settings.method != "table":
+            found = self._modelled(formula)
+        elif self._query.kind is Kind.ODDS_RATIO:
+            rows, pooled = self._odds(formula, self._query)
+            found = replace(self._result, rows=tuple(rows), contrasts=tuple(pooled))
+            if any(row.estimate is None for row in rows):
+                self._sources.note("An odds ratio is left blank where its table has an empty cell.")
+        else:
+            found = self._tabled(formula)
+        if all(row.low is None for row in found.rows):
+            self._sources.note("Shares have no interval without the number of units behind them (--size N).")
+        return replace(found, sources=self._sources.read)
+
+    def _odds(self, formula: Formula, query: Query) -> tuple[list[Row], list[Row]]:
+        in_sample = self._sources.biased >= set(query.variables)
+        naive = evaluation.terms(sample_formula(query)) * in_sample
+        study = self._sources.study([*evaluation.terms(formula), *naive, *self._spelling(query)], None, ())
+        return odds_estimate(formula, study, query, in_sample, self._settings, self._deadline)
+
+    def _spelling(self, query: Query) -> list[Probability]:
+        """Terms that bring in the levels of the query's variables, which a formula may leave out."""
+        return [Probability((v,), selected=v in self._sources.biased) for v in query.variables]
+
+    def _tabled(self, formula: Formula) -> Estimate:
+        terms = [*evaluation.terms(formula), *self._naive, *self._spelling(self._query)]
+        adjustment = find_adjustment(formula, self._problem)
+        adjustable = adjustment is not None and bool(adjustment.covariates)
+        try:
+            grid = self._grid(terms, evaluation.is_linear(formula, self._query.outcome[0]))
+            rows, contrasts, cells, share = table_estimate(formula, grid, self._deadline)
+        except LimitError as error:
+            raise LimitError(f"{error}; {_TRY_A_MODEL}", error.reason, **error.details) if adjustable else error from None
+        if share:
+            extremes = ", taking the outcome there to lie within its observed range" if grid.mean else ""
+            self._sources.note(f"The formula needs cells with no data, so a range is given{extremes}.")
+            if adjustable:
+                self._sources.note(_TRY_A_MODEL.capitalize() + ".")
+        found = replace(self._result, rows=tuple(rows), contrasts=tuple(contrasts))
+        return replace(found, empty_cells=tuple(cells), empty_share=share)
+
+    def _modelled(self, formula: Formula) -> Estimate:
+        adjustment = find_adjustment(formula, self._problem)
+        if adjustment is None:
+            message = (
+                f"{self._settings.method} needs an adjustment formula whose external covariates are in one data "
+                "set, and this query's formula is not one: use --method table"
+            )
+            raise InputError(message, "NOT_AN_ADJUSTMENT")
+        terms = model_terms(adjustment, self._sources.external)
+        grid = self._grid([*terms, *self._naive, *self._spelling(self._query)], True, adjustment.covariates)
+        rows, contrasts, factors = model_estimate(adjustment, terms, grid, self._deadline)
+        for kind, smooth in (("by level", False), ("as continuous, with their squares", True)):
+            if names := [v for v in adjustment.covariates if (v in grid.study.values) == smooth]:
+                self._sources.note(f"The models take {listed(names, 30)} {kind}.")
+        weights = row_weights(self._sources, factors) if self._settings.weights else ()
+        return replace(self._result, rows=tuple(rows), contrasts=tuple(contrasts), weights=weights)
+
+    def unrecovered(self) -> Estimate:
+        problem, query, sources = self._problem, self._query, self._sources
+        found = replace(self._result, suggestions=self._suggestions())
+        if not self._in_sample:
+            return found
+        if query.kind is Kind.ODDS_RATIO:
+            naive, _ = self._odds(sample_formula(query), query)
+            rows = [Row(row.at, row.measure, naive=row.naive, versus=row.versus) for row in naive]
+            grid = self._grid(self._naive, True, query=Query(query.outcome[:1], given=query.variables[1:]))
+        else:
+            population = sources.population_term(query.do + query.given)
+            grid = self._grid([*self._naive, *filter(None, [population])], True)
+            rows = [Row(row.at, row.measure, naive=row.naive) for row in grid.rows(grid.naive(), None)[0]]
+            found = replace(found, bounds=tuple(bounds.bounds(problem, grid, population, self._deadline)))
+            if not found.bounds and not query.selected and self._settings.selected_share is None:
+                sources.note(
+                    "With the share of the population that was selected, there are bounds (--selected-share)."
+                )
+        found = replace(found, rows=tuple(rows), sources=sources.read)
+        if self._settings.strength and not any("hidden cause" in row.basis for row in found.bounds):
+            sources.note("--strength gives bounds for a binary outcome that is no direct cause of selection, and not here.")
+        if bounds.is_binary(grid) and problem.selection and not query.selected:
+            found = replace(found, sensitivity=tuple(bounds.sensitivity(problem, grid)))
+            if not bounds.unconfounded(problem.graph, query.outcome, query.do, query.given):
+                sources.note(
+                    "The sensitivity curve undoes selection only: what it shows is still confounded."
+                )
+        if grid.mean:
+            return found
+        # These count more of the data than the query needs, so a fault in the rest costs only them.
+        with suppress(InputError, LimitError):
+            found = replace(found, bounds=found.bounds + self._through_odds_ratio())
+        return replace(found, worlds=self._worlds() if found.answer.counterexample else None)
+
+    def _through_odds_ratio(self) -> tuple[Row, ...]:
+        """The odds ratio that answers the same question, if it is recoverable, and what it bounds."""
+        problem, query = self._problem, self._query
+        exposure = query.do or query.given[:1]
+        if query.selected or len(query.outcome) != 1 or len(exposure) != 1:
+            return ()
+        given = tuple(v for v in query.given if v not in exposure)
+        plain = bounds.unconfounded(problem.graph, query.outcome, query.do, given)
+        if not plain:
+            given = tuple(
+                dict.fromkeys(
+                    [*given, *(v for v in problem.graph.parents[exposure[0]] if v in problem.biased)]
+                )
+            )
+            if query.outcome[0] in given or not bounds.unconfounded(
+                problem.graph, query.outcome, query.do, given
+            ):
+                return ()
+        odds = Query(query.outcome + exposure, given=given, kind=Kind.ODDS_RATIO)
+        formula = solve(replace(problem, query=odds), self._options, self._deadline).formula
+        if formula is None:
+            return ()
+        rows, pooled = (
+            [replace(row, basis=f"{odds} is recoverable") for row in part]
+            for part in self._odds(formula, odds)
+        )
+        if not plain:
+            return tuple(pooled)
+        binary = len({row.at[query.outcome[0]] for row in rows}) == 1
+        return (*rows, *pooled, *(bound for row in rows if binary for bound in bounds.from_odds_ratio(row)))
+
+    def _worlds(self) -> Worlds | None:
+        problem = self._problem
+        whole = problem.biased if 2 ** len(problem.biased) <= worlds.MOST_CELLS else self._query.variables
+        for names in dict.fromkeys(
+            tuple(problem.graph.sorted(own)) for own in (whole, self._query.variables)
+        ):
+            if any(is_measurement(self._sources.first_values(v)) for v in names):
+                continue
+            with suppress(InputError, LimitError):
+                terms = [Probability(names, selected=True), *worlds.external_terms(problem, names)]
+                if found := worlds.two_worlds(
+                    problem, self._sources.study(terms, None, ()), names, self._deadline
+                ):
+                    return found
+        return None
+
+    def _suggestions(self) -> tuple[str, ...]:
+        return ()

@@ -1,0 +1,100 @@
+"""The plug-in estimate: each term of the formula is a table of observed shares."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from berkson.core.formula import Formula, Probability
+from berkson.estimation.data.counting import Floats
+from berkson.estimation.evaluation import Evaluator
+from berkson.estimation.result import EmptyCell, Row
+from berkson.estimation.rows import Grid
+from berkson.estimation.study import Draws
+from berkson.limits import Deadline
+
+_ROUNDING = 1e-10
+_MOST_NAMED = 1_000
+_PROBE_WORK = 2**26  # numbers spent on telling which empty cells matter
+
+
+def table_estimate(
+    formula: Formula, grid: Grid, deadline: Deadline
+) -> tuple[list[Row], list[Row], list[EmptyCell], float]:
+    """The rows, their contrasts, the empty cells that they need, and the share that those leave open."""
+    query, study = grid.query, grid.study
+    evaluator = Evaluator(formula, study, query.variables)
+    point = _probabilities(evaluator, grid, study.observed)
+    smooth = Evaluator(formula, study.smoothed(query.outcome, grid.context), query.variables)
+    replicates = smooth.study.replicated(
+        lambda draws: grid.measured(_probabilities(smooth, grid, draws)),
+        evaluator.size,
+        grid.settings,
+        deadline,
+    )
+    share = float((point[-1] - point[0]).max())
+    return (
+        *grid.rows(grid.measured(point), replicates),
+        _needed(evaluator, grid, deadline) if share else [],
+        share,
+    )
+
+
+def _probabilities(
+    evaluator: Evaluator, grid: Grid, draws: Draws, only: Sequence[tuple[Probability, int]] | None = None
+) -> Floats:
+    table = evaluator.table(draws, [*grid.context, *evaluator.free, *grid.query.outcome], only)
+    table = _as_distribution(table.reshape(*table.shape[:2], grid.shape[0], -1, grid.shape[1]))
+    if not evaluator.free:
+        return table[:, :, :, 0]
+    # The formula has one value at every level of a free variable, so the levels with data can speak for all.
+    weight = _free_weights(evaluator, draws)[:, None, :]
+    settled = weight * (table[0] == table[-1]).all(axis=-1)
+    weight = np.where(settled.any(axis=-1, keepdims=True), settled, weight)
+    averaged: Floats = (table * (weight / weight.sum(axis=-1, keepdims=True))[..., None]).sum(axis=3)
+    return averaged
+
+
+def _as_distribution(table: Floats) -> Floats:
+    """Use that the outcomes' probabilities add up to 1."""
+    least, most = table[0], table[-1]
+    total = least.sum(axis=-1, keepdims=True)
+    scaled = least / np.where(total > 0, total, 1)
+    exact = (total > 0) & ((least == most).all(axis=-1, keepdims=True) | (total > 1 - _ROUNDING))
+    if exact.all():
+        return scaled[None]
+    most = np.where(most.any(axis=-1, keepdims=True), np.minimum(most, least + 1 - total), 1)
+    least = np.clip(most + 1 - most.sum(axis=-1, keepdims=True), least, most)
+    return np.where(exact, scaled, np.stack([least, most]))
+
+
+def _free_weights(evaluator: Evaluator, draws: Draws) -> Floats:
+    """The weight of each combination of the free variables: in the sample, where the sample has them."""
+    study, free = evaluator.study, evaluator.free
+    terms = [node for node in evaluator.nodes if isinstance(node, Probability)]
+    sampled = tuple(v for v in free if any(t.selected and v in t.variables + t.given for t in terms))
+    weight = np.ones((1, *study.shape(free)))
+    for term in [Probability(sampled, selected=True), *(Probability((v,)) for v in free if v not in sampled)]:
+        if term.variables:
+            absent = [1 + i for i, v in enumerate(free) if v not in term.variables]
+            weight = weight * np.expand_dims(study.counts(draws, term), absent)
+    return weight.reshape(len(weight), -1)
+
+
+def _needed(evaluator: Evaluator, grid: Grid, deadline: Deadline) -> list[EmptyCell]:
+    """An empty cell's share is the width of the range that it alone leaves open."""
+    study, step = evaluator.study, max(1, 2**20 // evaluator.size)
+    candidates = itertools.islice(evaluator.empty_cells(), max(step, _PROBE_WORK // evaluator.size))
+    found = []
+    while batch := list(itertools.islice(candidates, step)):
+        deadline.enforce()
+        table = _probabilities(evaluator, grid, study.observed, batch)
+        widths = (table[-1] - table[0]).max(axis=(1, 2)).tolist()
+        found += [(width, cell) for width, cell in zip(widths, batch, strict=True) if width > _ROUNDING]
+    found.sort(key=lambda entry: -round(entry[0], 9))
+    return [
+        EmptyCell(evaluator.cell(term.given, i), study.tallies[study.holder(term)].name, share)
+        for share, (term, i) in found[:_MOST_NAMED]
+    ]
