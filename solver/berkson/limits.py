@@ -55,6 +55,7 @@ REPLICATES = Limit(100_000, "bootstrap replicates")
 MODEL_ENTRIES = Limit(2**25, "distinct rows times terms in a regression model")
 SELECTION_TERMS = Limit(500, "terms in inequalities that select on the same noise")
 MODEL_STEPS = Limit(1_000, "operations and queries in one request")
+CORE_SLOPES = Limit(1_000_000, "derivatives in one core of a graph")
 
 DEFAULT_SECONDS = 5.0
 
