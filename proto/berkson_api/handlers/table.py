@@ -11,4 +11,5 @@ HANDLERS = {
     "Draw": "berkson_api.handlers.view:draw",
     "Report": "berkson_api.handlers.view:report",
     "GetStyleSheet": "berkson_api.handlers.view:get_style_sheet",
+    "Estimate": "berkson_api.handlers.estimate:estimate",
 }

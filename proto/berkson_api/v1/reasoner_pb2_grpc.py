@@ -3,6 +3,7 @@
 import grpc
 import warnings
 
+from berkson_api.v1 import estimate_pb2 as berkson__api_dot_v1_dot_estimate__pb2
 from berkson_api.v1 import evidence_pb2 as berkson__api_dot_v1_dot_evidence__pb2
 from berkson_api.v1 import model_pb2 as berkson__api_dot_v1_dot_model__pb2
 from berkson_api.v1 import problem_pb2 as berkson__api_dot_v1_dot_problem__pb2
@@ -90,6 +91,11 @@ class ReasonerServiceStub:
                 request_serializer=berkson__api_dot_v1_dot_view__pb2.GetStyleSheetRequest.SerializeToString,
                 response_deserializer=berkson__api_dot_v1_dot_view__pb2.GetStyleSheetResponse.FromString,
                 _registered_method=True)
+        self.Estimate = channel.unary_unary(
+                '/berkson_api.v1.ReasonerService/Estimate',
+                request_serializer=berkson__api_dot_v1_dot_estimate__pb2.EstimateRequest.SerializeToString,
+                response_deserializer=berkson__api_dot_v1_dot_estimate__pb2.EstimateResponse.FromString,
+                _registered_method=True)
 
 
 class ReasonerServiceServicer:
@@ -167,6 +173,13 @@ class ReasonerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Estimate(self, request, context):
+        """Turns a question and data into numbers with intervals, or into bounds.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ReasonerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -219,6 +232,11 @@ def add_ReasonerServiceServicer_to_server(servicer, server):
                     servicer.GetStyleSheet,
                     request_deserializer=berkson__api_dot_v1_dot_view__pb2.GetStyleSheetRequest.FromString,
                     response_serializer=berkson__api_dot_v1_dot_view__pb2.GetStyleSheetResponse.SerializeToString,
+            ),
+            'Estimate': grpc.unary_unary_rpc_method_handler(
+                    servicer.Estimate,
+                    request_deserializer=berkson__api_dot_v1_dot_estimate__pb2.EstimateRequest.FromString,
+                    response_serializer=berkson__api_dot_v1_dot_estimate__pb2.EstimateResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -493,6 +511,33 @@ class ReasonerService:
             '/berkson_api.v1.ReasonerService/GetStyleSheet',
             berkson__api_dot_v1_dot_view__pb2.GetStyleSheetRequest.SerializeToString,
             berkson__api_dot_v1_dot_view__pb2.GetStyleSheetResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Estimate(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/berkson_api.v1.ReasonerService/Estimate',
+            berkson__api_dot_v1_dot_estimate__pb2.EstimateRequest.SerializeToString,
+            berkson__api_dot_v1_dot_estimate__pb2.EstimateResponse.FromString,
             options,
             channel_credentials,
             insecure,

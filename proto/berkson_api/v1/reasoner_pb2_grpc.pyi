@@ -3,6 +3,7 @@
 isort:skip_file
 The service. Over HTTP, every RPC is POST /berkson_api.v1.ReasonerService/<Method> with a JSON body."""
 
+from berkson_api.v1 import estimate_pb2 as _estimate_pb2
 from berkson_api.v1 import evidence_pb2 as _evidence_pb2
 from berkson_api.v1 import model_pb2 as _model_pb2
 from berkson_api.v1 import problem_pb2 as _problem_pb2
@@ -59,6 +60,8 @@ class ReasonerServiceStub:
     """Sets out a checked answer as HTML or LaTeX."""
     GetStyleSheet: _grpc.UnaryUnaryMultiCallable[_view_pb2.GetStyleSheetRequest, _view_pb2.GetStyleSheetResponse]
     """Gives the style sheet for drawings and reports."""
+    Estimate: _grpc.UnaryUnaryMultiCallable[_estimate_pb2.EstimateRequest, _estimate_pb2.EstimateResponse]
+    """Turns a question and data into numbers with intervals, or into bounds."""
 
 @_typing.type_check_only
 class ReasonerServiceAsyncStub(ReasonerServiceStub):
@@ -87,6 +90,8 @@ class ReasonerServiceAsyncStub(ReasonerServiceStub):
     """Sets out a checked answer as HTML or LaTeX."""
     GetStyleSheet: _aio.UnaryUnaryMultiCallable[_view_pb2.GetStyleSheetRequest, _view_pb2.GetStyleSheetResponse]  # type: ignore[assignment]
     """Gives the style sheet for drawings and reports."""
+    Estimate: _aio.UnaryUnaryMultiCallable[_estimate_pb2.EstimateRequest, _estimate_pb2.EstimateResponse]  # type: ignore[assignment]
+    """Turns a question and data into numbers with intervals, or into bounds."""
 
 class ReasonerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Says what can be recovered from a selected sample, and proves it. The service keeps no state, so
@@ -172,5 +177,13 @@ class ReasonerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_view_pb2.GetStyleSheetResponse, _abc.Awaitable[_view_pb2.GetStyleSheetResponse]]:
         """Gives the style sheet for drawings and reports."""
+
+    @_abc_1.abstractmethod
+    def Estimate(
+        self,
+        request: _estimate_pb2.EstimateRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_estimate_pb2.EstimateResponse, _abc.Awaitable[_estimate_pb2.EstimateResponse]]:
+        """Turns a question and data into numbers with intervals, or into bounds."""
 
 def add_ReasonerServiceServicer_to_server(servicer: ReasonerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
