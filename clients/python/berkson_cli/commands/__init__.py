@@ -12,5 +12,6 @@ COMMANDS = {
     "report": "write an answer as one HTML page, or LaTeX, for an appendix",
     "model": "query, condition and sample a structural causal model",
     "project": "condition or marginalise a graph, or test separation",
+    "estimate": "estimate a query from your own files, with intervals",
     "serve": "run the gRPC service and the web page",
 }
