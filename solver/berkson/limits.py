@@ -56,6 +56,12 @@ MODEL_ENTRIES = Limit(2**25, "distinct rows times terms in a regression model")
 SELECTION_TERMS = Limit(500, "terms in inequalities that select on the same noise")
 MODEL_STEPS = Limit(1_000, "operations and queries in one request")
 CORE_SLOPES = Limit(1_000_000, "derivatives in one core of a graph")
+CLAIM_ENTRIES = Limit(2**22, "table entries in one claim")
+CLAIM_PARTS = Limit(500_000, "nodes or steps in one claim")
+OPEN_CELLS = Limit(1_024, "cells to try where a claim names none")
+TEACHING_VARIABLES = Limit(12, "variables and hidden causes in one search for an example")
+PINS = Limit(1_000, "pinned entries")
+EXERCISES = Limit(200, "exercises in one set")
 
 DEFAULT_SECONDS = 5.0
 
