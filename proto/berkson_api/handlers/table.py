@@ -12,4 +12,5 @@ HANDLERS = {
     "Report": "berkson_api.handlers.view:report",
     "GetStyleSheet": "berkson_api.handlers.view:get_style_sheet",
     "Estimate": "berkson_api.handlers.estimate:estimate",
+    "Audit": "berkson_api.handlers.audit:audit",
 }

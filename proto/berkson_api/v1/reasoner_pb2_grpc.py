@@ -3,6 +3,7 @@
 import grpc
 import warnings
 
+from berkson_api.v1 import audit_pb2 as berkson__api_dot_v1_dot_audit__pb2
 from berkson_api.v1 import estimate_pb2 as berkson__api_dot_v1_dot_estimate__pb2
 from berkson_api.v1 import evidence_pb2 as berkson__api_dot_v1_dot_evidence__pb2
 from berkson_api.v1 import model_pb2 as berkson__api_dot_v1_dot_model__pb2
@@ -96,6 +97,11 @@ class ReasonerServiceStub:
                 request_serializer=berkson__api_dot_v1_dot_estimate__pb2.EstimateRequest.SerializeToString,
                 response_deserializer=berkson__api_dot_v1_dot_estimate__pb2.EstimateResponse.FromString,
                 _registered_method=True)
+        self.Audit = channel.unary_unary(
+                '/berkson_api.v1.ReasonerService/Audit',
+                request_serializer=berkson__api_dot_v1_dot_audit__pb2.AuditRequest.SerializeToString,
+                response_deserializer=berkson__api_dot_v1_dot_audit__pb2.AuditResponse.FromString,
+                _registered_method=True)
 
 
 class ReasonerServiceServicer:
@@ -180,6 +186,13 @@ class ReasonerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Audit(self, request, context):
+        """Upholds or refutes anyone's claim about a problem.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ReasonerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -237,6 +250,11 @@ def add_ReasonerServiceServicer_to_server(servicer, server):
                     servicer.Estimate,
                     request_deserializer=berkson__api_dot_v1_dot_estimate__pb2.EstimateRequest.FromString,
                     response_serializer=berkson__api_dot_v1_dot_estimate__pb2.EstimateResponse.SerializeToString,
+            ),
+            'Audit': grpc.unary_unary_rpc_method_handler(
+                    servicer.Audit,
+                    request_deserializer=berkson__api_dot_v1_dot_audit__pb2.AuditRequest.FromString,
+                    response_serializer=berkson__api_dot_v1_dot_audit__pb2.AuditResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -538,6 +556,33 @@ class ReasonerService:
             '/berkson_api.v1.ReasonerService/Estimate',
             berkson__api_dot_v1_dot_estimate__pb2.EstimateRequest.SerializeToString,
             berkson__api_dot_v1_dot_estimate__pb2.EstimateResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Audit(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/berkson_api.v1.ReasonerService/Audit',
+            berkson__api_dot_v1_dot_audit__pb2.AuditRequest.SerializeToString,
+            berkson__api_dot_v1_dot_audit__pb2.AuditResponse.FromString,
             options,
             channel_credentials,
             insecure,

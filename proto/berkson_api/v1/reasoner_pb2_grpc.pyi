@@ -3,6 +3,7 @@
 isort:skip_file
 The service. Over HTTP, every RPC is POST /berkson_api.v1.ReasonerService/<Method> with a JSON body."""
 
+from berkson_api.v1 import audit_pb2 as _audit_pb2
 from berkson_api.v1 import estimate_pb2 as _estimate_pb2
 from berkson_api.v1 import evidence_pb2 as _evidence_pb2
 from berkson_api.v1 import model_pb2 as _model_pb2
@@ -62,6 +63,8 @@ class ReasonerServiceStub:
     """Gives the style sheet for drawings and reports."""
     Estimate: _grpc.UnaryUnaryMultiCallable[_estimate_pb2.EstimateRequest, _estimate_pb2.EstimateResponse]
     """Turns a question and data into numbers with intervals, or into bounds."""
+    Audit: _grpc.UnaryUnaryMultiCallable[_audit_pb2.AuditRequest, _audit_pb2.AuditResponse]
+    """Upholds or refutes anyone's claim about a problem."""
 
 @_typing.type_check_only
 class ReasonerServiceAsyncStub(ReasonerServiceStub):
@@ -92,6 +95,8 @@ class ReasonerServiceAsyncStub(ReasonerServiceStub):
     """Gives the style sheet for drawings and reports."""
     Estimate: _aio.UnaryUnaryMultiCallable[_estimate_pb2.EstimateRequest, _estimate_pb2.EstimateResponse]  # type: ignore[assignment]
     """Turns a question and data into numbers with intervals, or into bounds."""
+    Audit: _aio.UnaryUnaryMultiCallable[_audit_pb2.AuditRequest, _audit_pb2.AuditResponse]  # type: ignore[assignment]
+    """Upholds or refutes anyone's claim about a problem."""
 
 class ReasonerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Says what can be recovered from a selected sample, and proves it. The service keeps no state, so
@@ -185,5 +190,13 @@ class ReasonerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_estimate_pb2.EstimateResponse, _abc.Awaitable[_estimate_pb2.EstimateResponse]]:
         """Turns a question and data into numbers with intervals, or into bounds."""
+
+    @_abc_1.abstractmethod
+    def Audit(
+        self,
+        request: _audit_pb2.AuditRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_audit_pb2.AuditResponse, _abc.Awaitable[_audit_pb2.AuditResponse]]:
+        """Upholds or refutes anyone's claim about a problem."""
 
 def add_ReasonerServiceServicer_to_server(servicer: ReasonerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

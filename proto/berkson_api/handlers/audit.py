@@ -1,0 +1,27 @@
+"""Audit."""
+
+from __future__ import annotations
+
+from berkson.engine.audit import rulings
+from berkson.errors import EvidenceError
+from berkson.limits import Deadline
+from berkson_api.mapping.audit import check_version, read_claim, write_report
+from berkson_api.mapping.problem import read_options, read_problem
+from berkson_api.v1.audit_pb2 import AuditRequest, AuditResponse
+
+
+def audit(request: AuditRequest, deadline: Deadline) -> AuditResponse:
+    if request.HasField("format_version"):
+        check_version(request.format_version)
+    problem, options = read_problem(request.problem), read_options(request.problem.options)
+    try:
+        claim = read_claim(request, problem)
+    except EvidenceError as error:
+        return write_report(rulings.failed(error))
+    report = rulings.audit(problem, claim, options, deadline)
+    response = write_report(report)
+    if request.want_script and report.answer and report.answer.counterexample:
+        from berkson.explain.script import counterexample_script
+
+        response.script = counterexample_script(problem, report.answer.counterexample)
+    return response

@@ -1,0 +1,100 @@
+"""Claims, the files that hold them, and what an audit reports."""
+
+from __future__ import annotations
+
+import re
+
+from berkson import limits
+from berkson.core.answer import exact
+from berkson.core.problem import Problem
+from berkson.engine.audit import Claim, Finding, OfferedPair, Report, Witness
+from berkson.errors import InputError
+from berkson_api.mapping import evidence
+from berkson_api.mapping.json import read_json
+from berkson_api.mapping.problem import read_query
+from berkson_api.v1 import audit_pb2 as pb
+from berkson_api.v1 import evidence_pb2
+
+FORMAT_VERSION = 1
+
+_FINDINGS = {finding: pb.Finding.Value(f"FINDING_{finding.name}") for finding in Finding}
+_FINDING_OF = {number: finding for finding, number in _FINDINGS.items()}
+_VERSION = re.compile(r'"format(?:V|_v)ersion"\s*:\s*"?(\d{1,9})')
+_STRING_OR_NUMBER = re.compile(r'("(?:[^"\\]++|\\.)*+")|(-?\d[\d.eE+-]*+)')
+
+
+def read_claim_file(text: str) -> pb.AuditRequest:
+    try:
+        return read_json(text, pb.AuditRequest)
+    except InputError as error:
+        if "line" in error.details:
+            raise
+    # A later format may have fields that this one lacks, and then its version is the fault to name.
+    if version := _VERSION.search(text):
+        check_version(int(version[1]))
+    # People write 0.2 without quotes. Quoting it keeps its digits, and proto3 takes any number in quotes.
+    return read_json(_STRING_OR_NUMBER.sub(lambda found: found[1] or f'"{found[2]}"', text), pb.AuditRequest)
+
+
+def check_version(version: int) -> None:
+    if not 1 <= version <= FORMAT_VERSION:
+        message = f"this file has format version {version}, and this release reads version {FORMAT_VERSION}"
+        raise InputError(message + ": upgrade Berkson" * (version > FORMAT_VERSION), "UNKNOWN_FORMAT_VERSION")
+
+
+def read_claim(request: pb.AuditRequest, problem: Problem) -> Claim:
+    answer = request.answer
+    has = answer.HasField
+    limits.CLAIM_PARTS.enforce(max(len(answer.formula.nodes), len(answer.derivation.steps)))
+    only_spelt = not answer.formula.nodes and (answer.formula.text or answer.formula.latex)
+    return Claim(
+        evidence.read_verdict(answer.verdict) if answer.verdict else None,
+        evidence.read_formula(answer.formula, problem) if has("formula") and not only_spelt else None,
+        tuple(request.adjustment.variables) if request.HasField("adjustment") else None,
+        evidence.read_derivation(answer.derivation) if has("derivation") else None,
+        _read_pair(answer.counterexample) if has("counterexample") else None,
+        read_query(answer.query),
+        answer.formula.text,
+        answer.formula.latex,
+        evidence.read_path(answer.path) if has("path") else None,
+    )
+
+
+def _read_pair(pair: evidence_pb2.Counterexample) -> OfferedPair:
+    check_size(pair.first, pair.second)
+    first, second = map(evidence.read_model, (pair.first, pair.second))
+    return OfferedPair(first, second, dict(pair.at), pair.first_value or None, pair.second_value or None)
+
+
+def check_size(*models: evidence_pb2.Model) -> None:
+    """Before any entry is read."""
+    sizes = [len(table.probabilities) for model in models for table in model.mechanisms]
+    limits.TABLE_CELLS.enforce(max(sizes, default=0))
+    limits.CLAIM_ENTRIES.enforce(sum(sizes))
+
+
+def write_report(report: Report) -> pb.AuditResponse:
+    message = pb.AuditResponse(finding=_FINDINGS[report.finding], reason=report.reason, step=report.step)
+    if report.answer:
+        evidence.write_answer(report.answer, message.answer)
+    if witness := report.witness:
+        evidence.write_model(witness.model, message.witness.model)
+        message.witness.at.update(witness.at)
+        message.witness.true_value = str(witness.true_value)
+        message.witness.formula_value = str(witness.formula_value)
+    return message
+
+
+def read_report(message: pb.AuditResponse, problem: Problem) -> Report:
+    return Report(
+        _FINDING_OF.get(message.finding, Finding.UNDECIDED),
+        message.reason,
+        evidence.read_answer(message.answer, problem) if message.HasField("answer") else None,
+        _read_witness(message.witness) if message.HasField("witness") else None,
+        message.step or None,
+    )
+
+
+def _read_witness(message: pb.Witness) -> Witness:
+    values = exact(message.true_value), exact(message.formula_value)
+    return Witness(evidence.read_model(message.model), dict(sorted(message.at.items())), *values)
