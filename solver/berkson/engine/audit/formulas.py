@@ -1,0 +1,65 @@
+"""Check what a claimed formula is made of, before anything is computed from it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from berkson import limits
+from berkson.core.formula import Formula, Probability, Product, Sum
+from berkson.core.problem import Problem
+from berkson.core.term import Kind
+from berkson.errors import EvidenceError, listed
+
+
+def check_formula(problem: Problem, formula: Formula) -> None:
+    """Raise EvidenceError unless the nodes are well formed and use only data that the user has."""
+    limits.CLAIM_PARTS.enforce(len(formula.nodes))
+    if not formula.nodes:
+        raise EvidenceError("the formula is empty")
+    for i, node in enumerate(formula.nodes):
+        if not all(0 <= part < i for part in node.parts):
+            raise EvidenceError(f"node {i} of the formula refers to a node that is not an earlier one")
+        if isinstance(node, Probability | Sum):
+            names = node.over if isinstance(node, Sum) else node.variables + node.given
+            if len(set(names)) < len(names):
+                raise EvidenceError(f"node {i} of the formula repeats a variable")
+            if strays := set(names) - problem.graph.observed:
+                raise EvidenceError(f"the formula uses {listed(strays)}, which is not an observed variable")
+        if isinstance(node, Probability) and (fault := _missing_data(problem, node)):
+            given = f" | {listed(node.given)}" * bool(node.given)
+            raise EvidenceError(f"the formula needs P({listed(node.variables)}{given}) {fault}")
+
+
+def _missing_data(problem: Problem, term: Probability) -> str:
+    names = frozenset(term.variables + term.given)
+    if any(names <= measured for measured in problem.external) and not term.selected:
+        return ""
+    if term.selected or not problem.selection:
+        missing = names - problem.biased
+        return f"from the sample, which does not measure {listed(missing)}" if missing else ""
+    together = " together" * (len(names) > 1)
+    return f"from the whole population, and no external data set measures {listed(names)}{together}"
+
+
+def adjustment_formulas(problem: Problem, covariates: Iterable[str]) -> list[Formula]:
+    """What adjusting for the covariates may mean with the user's data, the likeliest reading first.
+
+    If the data allow no reading, the plain one is given, for `check_formula` to say what is missing.
+    """
+    query, over = problem.query, tuple(covariates)
+    outcome, given = query.outcome, query.do + query.given
+    if query.kind is Kind.ODDS_RATIO:
+        outcome, given = outcome[:1], outcome[1:] + given
+
+    def sources(variables: tuple[str, ...], given: tuple[str, ...], first: bool) -> list[Probability]:
+        terms = [Probability(variables, given, selected) for selected in (first, not first)]
+        return [term for term in terms if not _missing_data(problem, term)] or terms[:1]
+
+    strata = sources(outcome, given + over, True)
+    if not over or query.kind is Kind.ODDS_RATIO:
+        return [Formula((term,), problem.graph.selection) for term in strata]
+    return [
+        Formula((term, weights, Product((0, 1)), Sum(over, 2)), problem.graph.selection)
+        for term in strata
+        for weights in sources(over, query.given, bool(query.selected))
+    ]

@@ -1,0 +1,134 @@
+"""Prove that a formula equals the query, or another formula, in every positive model of the graph.
+
+Each probability is a quotient of district factors, which mean the same wherever they stand: this is the
+checker's own `signature`. Products and ratios add their powers. A sum is done when the factors that hold
+its variables are exactly those of one joint P(a | do(b)), for then it is a margin of that joint; any
+other sum stays as it is written. Equal results are equal functions. Unequal ones show nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from berkson import limits
+from berkson.core.districts import District, districts, signature
+from berkson.core.formula import Formula, Probability, Product, Sum
+from berkson.core.problem import Problem
+from berkson.core.term import NOTHING, Kind, Names, Term
+from berkson.graph.projection import conditioned
+from berkson.limits import Deadline
+
+
+class Undone(NamedTuple):
+    """A sum that could not be done."""
+
+    over: Names
+    of: frozenset[tuple[Atom, int]]
+
+
+Atom = District | Undone | Probability
+Powers = dict[Atom, int]
+
+
+class Identities:
+    def __init__(self, problem: Problem, deadline: Deadline) -> None:
+        graph, goal = problem.graph, problem.goal
+        self._deadline, self._work = deadline, limits.Budget(limits.PROOF_WORK)
+        self._scopes: dict[Atom, Names] = {}
+        self._ratio_of = goal.outcome if goal.kind is Kind.ODDS_RATIO else NOTHING
+        potential = goal.kind is Kind.POTENTIAL_OUTCOME
+        # Where treatment may affect selection, the sample is the population of the conditioned graph.
+        self._inside = potential and not graph.causes_of_selection.isdisjoint(goal.do)
+        self._graph = conditioned(graph) if self._inside else graph
+        self._selection = NOTHING if self._inside else problem.selection
+        self._goal = Term(goal.outcome, goal.do, goal.given | self._selection if potential else goal.given)
+
+    def is_query(self, formula: Formula) -> bool:
+        return self._essence(self._value(formula)) == self._essence(self._term(self._goal))
+
+    def are_equal(self, one: Formula, other: Formula) -> bool:
+        return self._essence(self._value(one)) == self._essence(self._value(other))
+
+    def _essence(self, value: Powers) -> Powers:
+        """A factor that lacks one of an odds ratio's two variables cancels in the cross-product."""
+        return {atom: power for atom, power in value.items() if self._ratio_of <= self._scope(atom)}
+
+    def _value(self, formula: Formula) -> Powers:
+        values: list[Powers] = []
+        for node in formula.nodes:
+            self._deadline.enforce()
+            if isinstance(node, Probability):
+                given = self._selection.union(node.given) if node.selected else frozenset(node.given)
+                outside = self._inside and not node.selected
+                values.append({node: 1} if outside else self._term(Term(frozenset(node.variables), given=given)))
+            elif isinstance(node, Sum):
+                values.append(self._total(values[node.of], frozenset(node.over)))
+            elif isinstance(node, Product):
+                values.append(self._quotient([values[i] for i in node.of]))
+            else:
+                values.append(self._quotient([values[node.numerator]], [values[node.denominator]]))
+        return values[-1]
+
+    def _term(self, term: Term) -> Powers:
+        return {d: power for d, power in signature(self._graph, [term], [], self._work).items() if power}
+
+    def _quotient(self, above: Iterable[Powers], below: Iterable[Powers] = ()) -> Powers:
+        powers: Powers = {}
+        for values, sign in ((above, 1), (below, -1)):
+            for value in values:
+                self._work.spend(8 * len(value))
+                for atom, power in value.items():
+                    limits.DIGITS.enforce(abs(power))
+                    powers[atom] = powers.get(atom, 0) + sign * power
+        return {atom: power for atom, power in powers.items() if power}
+
+    def _total(self, value: Powers, over: Names) -> Powers:
+        if (done := self._margin(value, over)) is not None:
+            return done
+        value, over = self._opened(value, over)
+        before = None
+        while over != before:
+            before = over
+            for v in reversed(self._graph.sorted(over)):
+                self._deadline.enforce()
+                if (done := self._margin(value, frozenset([v]))) is not None:
+                    value, over = done, over - {v}
+        inside = self._holders(value, over)
+        undone: Powers = {Undone(over, frozenset(inside.items())): 1} if over else {}
+        return self._quotient([value, undone], [inside])
+
+    def _opened(self, value: Powers, over: Names) -> tuple[Powers, Names]:
+        """Merge into this sum each undone one whose variables mean nothing else here."""
+        taken = over.union(*map(self._scope, value))
+        for atom, power in self._holders(value, over).items():
+            if isinstance(atom, Undone) and power == 1 and taken.isdisjoint(atom.over):
+                value = self._quotient([value, dict(atom.of)], [{atom: 1}])
+                over, taken = over | atom.over, taken | atom.over
+        return value, over
+
+    def _margin(self, value: Powers, over: Names) -> Powers | None:
+        inside = self._holders(value, over)
+        joint = {atom for atom, power in inside.items() if isinstance(atom, District) and power == 1}
+        shown = NOTHING.union(*(district.shown for district in joint))
+        if len(joint) < len(inside) or not over <= shown:
+            return None
+        do = NOTHING.union(*map(self._scope, joint)) - shown
+        self._work.spend(8 * sum(len(district.members) for district in joint))
+        if set(districts(self._graph, shown, do)) != joint:
+            return None
+        return self._quotient([value, self._term(Term(shown - over, do))], [inside])
+
+    def _holders(self, value: Powers, names: Names) -> Powers:
+        self._work.spend(len(value))
+        return {atom: power for atom, power in value.items() if not names.isdisjoint(self._scope(atom))}
+
+    def _scope(self, atom: Atom) -> Names:
+        if atom not in self._scopes:
+            if isinstance(atom, District):
+                self._scopes[atom] = frozenset(atom.scope(self._graph))
+            elif isinstance(atom, Probability):
+                self._scopes[atom] = frozenset(atom.variables + atom.given)
+            else:
+                self._scopes[atom] = NOTHING.union(*(self._scope(part) for part, _ in atom.of)) - atom.over
+        return self._scopes[atom]

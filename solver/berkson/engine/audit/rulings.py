@@ -1,0 +1,202 @@
+"""Rule on a claim. Offered evidence is only checked; a claim without any sends the engine to look for some."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+
+from berkson import formats, limits
+from berkson.check import check_derivation
+from berkson.core.answer import Answer, Options, Verdict
+from berkson.core.formula import Formula
+from berkson.core.problem import Problem
+from berkson.engine.audit.claims import Claim, Finding, Report, Witness
+from berkson.engine.audit.formulas import adjustment_formulas, check_formula
+from berkson.engine.audit.identity import Identities
+from berkson.errors import EvidenceError, InputError, LimitError, OutOfTime, brief, listed
+from berkson.limits import Deadline
+
+
+def audit(
+    problem: Problem,
+    claim: Claim | Answer | Verdict | Formula | str,
+    options: Options | None = None,
+    deadline: Deadline | None = None,
+) -> Report:
+    """Uphold the claim, refute it, or say that it is undecided. Bare text is a formula.
+
+    Searches end undecided after `options.seconds`. Past `deadline`, OutOfTime is raised.
+    """
+    if isinstance(claim, Answer):
+        claim = Claim.of(claim)
+    elif not isinstance(claim, Claim):
+        claim = Claim(claim) if isinstance(claim, Verdict) else Claim(formula=claim)
+    try:
+        return _Audit(problem, options or Options(), deadline or Deadline()).of(claim)
+    except EvidenceError as error:
+        return failed(error)
+
+
+def failed(error: EvidenceError) -> Report:
+    reason = f"The claim does not hold as it is given, whether or not its verdict is right: {error}."
+    return Report(Finding.REFUTED, reason, step=int(error.details.get("step", 0)) or None)
+
+
+class _Audit:
+    def __init__(self, problem: Problem, options: Options, deadline: Deadline) -> None:
+        self.problem, self.options, self.deadline = problem, options, deadline
+        self.searching = Deadline(options.seconds, within=deadline)
+
+    def of(self, claim: Claim) -> Report:
+        problem = self.problem
+        if claim.query and replace(problem, query=claim.query).goal != problem.goal:
+            raise EvidenceError(f"it answers {str(claim.query)[:200]}, which is not the problem's query")
+        verdict = _claimed_verdict(claim)
+        if verdict is Verdict.UNKNOWN:
+            return Report(Finding.UNDECIDED, "The verdict 'unknown' claims nothing.")
+        if claim.counterexample or claim.path:
+            from berkson.engine.audit import pairs  # only models need numpy
+
+            pair = claim.counterexample and pairs.checked_pair(problem, claim.counterexample, self.deadline)
+            if claim.path:
+                pairs.check_path(problem, claim.path)
+            if pair:
+                values = f"{brief(pair.first_value)} and {brief(pair.second_value)}"
+                reason = f"Both models fit the graph and give the same data, and their answers are {values}."
+                answer = Answer(problem, verdict, "the offered models", counterexample=pair)
+                return Report(Finding.UPHELD, reason, answer)
+        formula, caveat = self.formula_in(claim)
+        reports = []
+        if claim.derivation is not None:
+            reports.append(self.derivation(claim, formula))
+        elif formula:
+            reports.append(self.formula(formula))
+        if claim.adjustment is not None:
+            reports.append(self.adjustment(problem.graph.known(claim.adjustment)))
+        worst_first = (Finding.REFUTED, Finding.UNDECIDED, Finding.UPHELD)
+        report = min(reports or [self.verdict(verdict)], key=lambda r: worst_first.index(r.finding))
+        return replace(report, reason=report.reason + caveat)
+
+    def formula_in(self, claim: Claim) -> tuple[Formula | None, str]:
+        """The claim's formula, once all its spellings agree, and a caveat if one could not be read."""
+        formula = claim.formula or claim.text or claim.latex
+        if isinstance(formula, str):
+            if claim.formula is None and not formula:
+                return None, ""
+            formula = formats.parse_formula(formula, self.problem)
+        check_formula(self.problem, formula)
+        formula = replace(formula, selection=self.problem.graph.selection)
+        if claim.text and claim.text != formula.text and not self.spells(claim.text, formula, "text"):
+            raise EvidenceError("the formula's text cannot be read, so it is not what its nodes say")
+        if claim.latex and claim.latex != formula.latex and not self.spells(claim.latex, formula, "LaTeX"):
+            return formula, " The formula's LaTeX could not be read, and was not checked."
+        return formula, ""
+
+    def spells(self, text: str, formula: Formula, form: str) -> bool:
+        """False if the text cannot be read."""
+        try:
+            written = formats.parse_formula(text, self.problem)
+        except InputError:
+            return False
+        check_formula(self.problem, written)
+        if not Identities(self.problem, self.deadline).are_equal(written, formula):
+            raise EvidenceError(f"the formula's {form} says something else than the rest of it")
+        return True
+
+    def derivation(self, claim: Claim, formula: Formula | None) -> Report:
+        steps = tuple(claim.derivation or ())
+        limits.CLAIM_PARTS.enforce(len(steps))
+        derived = check_derivation(self.problem, steps)
+        answer = Answer(self.problem, Verdict.RECOVERABLE, "the offered derivation", derived, steps)
+        if formula and not self.follows(formula, derived):
+            reason = "The derivation holds, but the formula is not the one at which it ends."
+            return Report(Finding.REFUTED, reason, answer, self.witness(formula))
+        return Report(Finding.UPHELD, "Every step follows, from the data to the query.", answer)
+
+    def follows(self, formula: Formula, derived: Formula) -> bool:
+        if formula.nodes == derived.nodes:
+            return True
+        identities = Identities(self.problem, self.deadline)
+        return identities.is_query(formula) or identities.are_equal(formula, derived)
+
+    def verdict(self, claimed: Verdict) -> Report:
+        answer = self.solved()
+        if answer.verdict is Verdict.UNKNOWN:
+            reason = f"Neither a formula nor a counterexample was found. The search ended at {answer.limit}."
+            return Report(Finding.UNDECIDED, reason, answer)
+        evidence = "a derivation" if answer.derivation else "a pair of models"
+        reason = f"The query is {answer.verdict.value}, as {evidence} that the checker accepted shows."
+        return Report(Finding.UPHELD if answer.verdict is claimed else Finding.REFUTED, reason, answer)
+
+    def formula(self, formula: Formula) -> Report:
+        from berkson.engine.ask import solve_quickly
+
+        identical = Identities(self.problem, self.deadline).is_query(formula)
+        answer = solve_quickly(self.problem, Options(seconds=self.options.seconds))
+        if not identical and (witness := self.witness(formula, answer)):
+            return _wrong(witness, answer)
+        answer = answer or self.solved()
+        if answer.counterexample:
+            reason = "No formula can be right: two models give the same data and different answers."
+            witness = self.witness(formula, answer)
+            return _wrong(witness, answer) if witness else Report(Finding.REFUTED, reason, answer)
+        if answer.formula and (identical or self.follows(formula, answer.formula)):
+            reason = "The formula is identically equal to one whose derivation the checker accepted."
+            return Report(Finding.UPHELD, reason, answer)
+        reason = "No model was found in which the formula is wrong, but trials are no proof, and none was found."
+        return Report(Finding.UNDECIDED, reason, answer)
+
+    def adjustment(self, covariates: tuple[str, ...]) -> Report:
+        problem = self.problem
+        if own := problem.goal.names.intersection(covariates):
+            raise EvidenceError(f"{listed(own)} is in the query, so it cannot be adjusted for")
+        readings = adjustment_formulas(problem, covariates)
+        check_formula(problem, readings[0])
+        formula = next(filter(Identities(problem, self.deadline).is_query, readings), readings[0])
+        report = self.formula(formula)
+        meaning = f"Adjusting for {listed(covariates) or 'nothing'} gives {formula.text[:500]}."
+        return replace(report, reason=f"{meaning} {report.reason}")
+
+    def witness(self, formula: Formula, answer: Answer | None = None) -> Witness | None:
+        """A formula has one value in both models of a counterexample, so it is wrong in one of them."""
+        from berkson.engine.audit.witnesses import witness_by_trials, witness_in
+
+        pair = answer and answer.counterexample
+        with suppress(OutOfTime):
+            for model in (pair.first, pair.second) if pair else ():
+                with suppress(LimitError):
+                    if found := witness_in(self.problem, formula, model, self.searching):
+                        return found
+            return witness_by_trials(self.problem, formula, self.searching)
+        self.deadline.enforce()
+        return None
+
+    def solved(self) -> Answer:
+        from berkson.engine.ask import solve
+
+        return solve(self.problem, self.options, self.deadline)
+
+
+def _wrong(witness: Witness, answer: Answer | None) -> Report:
+    cell = listed(f"{v}={state}" for v, state in witness.at.items())
+    reason = (
+        f"The formula is wrong: in one model of the graph{f', at {cell},' * bool(cell)} it gives "
+        f"{brief(witness.formula_value)}, and the true value is {brief(witness.true_value)}."
+    )
+    if answer and answer.counterexample:
+        reason += " No formula can be right, since the query is not recoverable."
+    return Report(Finding.REFUTED, reason, answer, witness)
+
+
+def _claimed_verdict(claim: Claim) -> Verdict:
+    for_yes = (claim.formula, claim.adjustment, claim.derivation, claim.text or claim.latex or None)
+    verdicts = {claim.verdict} if claim.verdict else set()
+    if any(part is not None for part in for_yes):
+        verdicts.add(Verdict.RECOVERABLE)
+    if claim.counterexample or claim.path:
+        verdicts.add(Verdict.NOT_RECOVERABLE)
+    if not verdicts:
+        raise InputError("there is no claim: give a verdict, a formula, covariates or evidence", "NO_CLAIM")
+    if len(verdicts) > 1:
+        raise EvidenceError("its verdict and its evidence contradict each other")
+    return verdicts.pop()

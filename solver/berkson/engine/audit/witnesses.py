@@ -1,0 +1,156 @@
+"""Find a model in which a formula is wrong, and compute both values exactly.
+
+A variable that a model does not mention is an independent fair coin, so the work follows the size of
+the model and not of the graph.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+import random
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from berkson import limits
+from berkson.check.models import distribution, query_value
+from berkson.check.tables import check_structure, read_tables, states_of
+from berkson.core.factors import Factor, Table, multiply, scope
+from berkson.core.formula import Formula, Probability, Product, Sum
+from berkson.core.model import Mechanism, Model
+from berkson.core.problem import Problem
+from berkson.core.term import Kind
+from berkson.engine.audit.claims import Witness
+from berkson.engine.audit.identity import Identities
+from berkson.errors import EvidenceError, LimitError
+from berkson.graph.graph import Graph
+from berkson.graph.projection import hidden_cause
+from berkson.limits import Deadline
+from berkson.refute.shrinking import shrink
+
+Edge = tuple[str, str, str]
+_FRACTION_COST = 64  # in machine words: arithmetic on fractions is that much slower
+_CORES, _MODELS_A_PART = 3, 4
+_MANY_EDGES = 200
+
+
+def witness_by_trials(problem: Problem, formula: Formula, deadline: Deadline) -> Witness | None:
+    rng = random.Random(0)
+    for edges in _parts(problem, formula, deadline, rng):
+        found: list[Witness] = []
+        with suppress(LimitError, EvidenceError):
+            for trial in range(_MODELS_A_PART):
+                # Some errors show only with a third state.
+                model = _random_model(problem, edges, 2 + (trial == _MODELS_A_PART - 1 and not found), rng)
+                found += filter(None, [witness_in(problem, formula, model, deadline)])
+        if found:
+            return max(found, key=lambda witness: abs(witness.true_value - witness.formula_value))
+    return None
+
+
+def _parts(problem: Problem, formula: Formula, deadline: Deadline, rng: random.Random) -> Iterator[list[Edge]]:
+    """The whole graph, and least sets of edges on which the formula still cannot be proved."""
+    graph, query = problem.graph, problem.query
+    affected = graph.descendants(query.do) if query.kind is Kind.POTENTIAL_OUTCOME else set()
+    # Tables fix a potential outcome only where treatment does not affect selection.
+    edges = [(a, "->", b) for a, b in graph.directed if a not in affected or b not in problem.selection]
+    edges += [(a, "<->", b) for a, b in graph.bidirected]
+
+    def unproved(kept: list[Edge]) -> bool:
+        directed, bidirected = ([(a, b) for a, kind, b in kept if kind == k] for k in ("->", "<->"))
+        part = Graph(directed, bidirected, nodes=graph.nodes, selection=graph.selection, cyclic=True)
+        return not Identities(replace(problem, graph=part), deadline).is_query(formula)
+
+    if len(edges) > _MANY_EDGES:  # a long path would shrink slowly, and need not
+        yield edges
+    for _ in range(_CORES):
+        yield shrink(rng.sample(edges, len(edges)), unproved)
+    yield edges
+
+
+def _random_model(problem: Problem, edges: list[Edge], states: int, rng: random.Random) -> Model:
+    graph = problem.graph
+    rank = graph.rank if graph.acyclic else {v: rng.random() for v in graph.nodes}
+    parents: dict[str, list[str]] = {v: [] for v in problem.query.outcome}
+    for a, kind, b in sorted(edges):
+        links = [(a, b)] * (rank[a] < rank[b]) if kind == "->" else [(hidden_cause(graph, a, b), v) for v in (a, b)]
+        for cause, effect in links:
+            parents.setdefault(cause, [])
+            parents.setdefault(effect, []).append(cause)
+    size = {v: 2 if v in problem.selection else states for v in parents}
+    rows = {v: math.prod(size[p] for p in parents[v]) for v in parents}
+    limits.EXACT_WORK.enforce(sum(rows.values()) * _FRACTION_COST * 8)
+
+    def row(count: int) -> list[Fraction]:
+        cuts = [0, *sorted(rng.sample(range(1, 10), count - 1)), 10]
+        return [Fraction(high - low, 10) for low, high in itertools.pairwise(cuts)]
+
+    return tuple(
+        Mechanism(v, tuple(parents[v]), tuple(p for _ in range(rows[v]) for p in row(size[v])), size[v])
+        for v in parents
+    )
+
+
+def witness_in(problem: Problem, formula: Formula, model: Model, deadline: Deadline) -> Witness | None:
+    """A cell at which the formula is wrong in this model, whose data must be positive."""
+    check_structure(problem.graph, model)
+    query, tables, states = problem.query, read_tables(model), states_of(model)
+    result = _evaluated(problem, formula, model, deadline)
+    crossed = query.outcome if query.kind is Kind.ODDS_RATIO else ()
+    named = [v for v in dict.fromkeys((*query.variables, *result.names)) if v not in crossed]
+    varied = [v for v in named if v in states]
+    for values in itertools.product(*(reversed(range(states[v])) for v in varied)):
+        deadline.enforce()
+        at = dict.fromkeys(named, 1) | dict(zip(varied, values, strict=True))
+        table = result.at(at).spread(crossed)
+        value = _cross_product(table) if crossed else table[()]
+        if value != (true := query_value(query, tables, at)):
+            return Witness(model, at, true, Fraction(value))
+    return None
+
+
+def _cross_product(table: Table) -> Fraction:
+    if 1 in table.shape:
+        return Fraction(1)
+    return Fraction(table[1, 1] * table[0, 0], table[1, 0] * table[0, 1])
+
+
+def _evaluated(problem: Problem, formula: Formula, model: Model, deadline: Deadline) -> Factor:
+    """The formula on the model's data, as a table over those of its free variables that are not coins."""
+    states, work = states_of(model), limits.Budget(limits.EXACT_WORK)
+    values: list[Factor] = []
+    for node in formula.nodes:
+        deadline.enforce()
+        if isinstance(node, Probability):
+            own, given = ([v for v in names if v in states] for names in (node.variables, node.given))
+            names, shape = (*given, *own), [states[v] for v in (*given, *own)]
+            work.spend(math.prod(shape) * _FRACTION_COST * 8)
+            law = distribution(model, names, dict.fromkeys(problem.graph.selection if node.selected else (), 1))
+            joint = np.array([*law.values()], dtype=object).reshape(shape)
+            totals = joint.sum(axis=tuple(range(len(given), len(names))), keepdims=True)
+            table = joint / totals / 2 ** (len(node.variables) - len(own))
+        elif isinstance(node, Sum):
+            inner, over = values[node.of], set(node.over)
+            names = tuple(v for v in inner.names if v not in over)
+            table = inner.table.sum(axis=tuple(i for i, v in enumerate(inner.names) if v in over))
+            table = table * math.prod(states.get(v, 2) for v in over.difference(inner.names))
+        else:
+            parts = [values[i] for i in node.parts]
+            sizes = scope(parts)
+            names, digits = tuple(sizes), sum(_digits(part.table) for part in parts)
+            limits.DIGITS.enforce(digits)
+            work.spend(math.prod(sizes.values()) * len(parts) * (_FRACTION_COST + digits))
+            if isinstance(node, Product):
+                table = multiply(parts, names).table * Fraction(1)
+            else:
+                table = parts[0].spread(names) / parts[1].spread(names)
+        values.append(Factor(names, np.asarray(table, dtype=object)))
+    return values[-1]
+
+
+def _digits(table: Table) -> int:
+    return int(max(max(p.numerator, p.denominator) for p in table.flat).bit_length() * 3 // 10)
