@@ -3,8 +3,8 @@
 #
 # Z3's wheel for ARM needs glibc 2.38, so the base must be newer than Debian 12.
 FROM python:3.13-slim-trixie AS build
-# With --build-arg EXTRAS= the image is much smaller, but cannot draw or estimate.
-ARG EXTRAS="--extra draw --extra estimate"
+# Estimation more than doubles the image, so it takes --build-arg EXTRAS="--extra draw --extra estimate".
+ARG EXTRAS="--extra draw"
 ENV UV_PROJECT_ENVIRONMENT=/opt/berkson UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1 UV_PYTHON_DOWNLOADS=never
 RUN pip install --no-cache-dir 'uv~=0.14.0'
 WORKDIR /src

@@ -12,7 +12,7 @@ from typing import TypeAlias
 from berkson import limits
 from berkson.engine.stream import spread, stream, time_slice
 from berkson.engine.workers import WorkerLost
-from berkson.errors import BerksonError, EvidenceError, InputError, LimitError
+from berkson.errors import BerksonError, EvidenceError, InputError, LimitError, OutOfTime
 from berkson_api.handlers import Reasoner
 from berkson_api.handlers.ask import ask
 from berkson_api.mapping.errors import write_error
@@ -56,7 +56,7 @@ def on_cores(lines: Iterable[bytes]) -> Results:
 
 
 def on_service(lines: Iterable[bytes], service: Reasoner) -> Results:
-    """A chunk whose answers are too large for one message, or do not hold, is asked again line by line."""
+    """A chunk whose answers are too large or too slow for one call is asked again line by line."""
 
     def work(chunk: list[bytes]) -> list[str]:
         batch, refused = AskBatchRequest(), {}
@@ -69,7 +69,7 @@ def on_service(lines: Iterable[bytes], service: Reasoner) -> Results:
         answered = (write_json(result if result.HasField("error") else result.response) for result in results)
         return [refused.get(place) or next(answered) for place in range(len(chunk))]
 
-    return spread(work, lines, lanes=_CALLS_AT_ONCE, blame=(LimitError, EvidenceError))
+    return spread(work, lines, lanes=_CALLS_AT_ONCE, blame=(LimitError, OutOfTime, EvidenceError))
 
 
 def on_cluster(lines: Iterable[bytes], address: str) -> Results:

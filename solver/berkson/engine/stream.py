@@ -24,7 +24,7 @@ Result = TypeVar("Result")
 
 _SLICE_SECONDS = 0.1
 _START_SECONDS = 0.3  # about what it costs to start a worker
-_CHUNK_ITEMS, _CHUNK_BYTES = 256, 2**20
+_CHUNK_ITEMS, _CHUNK_BYTES, _CHUNK_SECONDS = 256, 2**20, 1.0
 _CHUNKS_AHEAD = 4  # for each lane
 
 
@@ -117,7 +117,9 @@ def _lane(
 
     most = 4
     while chunk := window.take(most):
-        most = min(2 * attempt(chunk), _CHUNK_ITEMS)
+        started, done = time.monotonic(), attempt(chunk)
+        brisk = time.monotonic() - started < _CHUNK_SECONDS
+        most = min(2 * done, _CHUNK_ITEMS) if brisk else 1 + done // 4
 
 
 class _Window(Generic[Item, Result]):
