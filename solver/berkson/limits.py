@@ -62,6 +62,7 @@ OPEN_CELLS = Limit(1_024, "cells to try where a claim names none")
 TEACHING_VARIABLES = Limit(12, "variables and hidden causes in one search for an example")
 PINS = Limit(1_000, "pinned entries")
 EXERCISES = Limit(200, "exercises in one set")
+MODEL_QUERY_LENGTH = Limit(100_000, "characters in a query or event on a model")
 
 DEFAULT_SECONDS = 5.0
 
