@@ -13,4 +13,5 @@ HANDLERS = {
     "GetStyleSheet": "berkson_api.handlers.view:get_style_sheet",
     "Estimate": "berkson_api.handlers.estimate:estimate",
     "Audit": "berkson_api.handlers.audit:audit",
+    "Suggest": "berkson_api.handlers.suggest:suggest",
 }

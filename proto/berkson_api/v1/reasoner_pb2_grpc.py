@@ -9,6 +9,7 @@ from berkson_api.v1 import evidence_pb2 as berkson__api_dot_v1_dot_evidence__pb2
 from berkson_api.v1 import model_pb2 as berkson__api_dot_v1_dot_model__pb2
 from berkson_api.v1 import problem_pb2 as berkson__api_dot_v1_dot_problem__pb2
 from berkson_api.v1 import reasoner_pb2 as berkson__api_dot_v1_dot_reasoner__pb2
+from berkson_api.v1 import suggest_pb2 as berkson__api_dot_v1_dot_suggest__pb2
 from berkson_api.v1 import view_pb2 as berkson__api_dot_v1_dot_view__pb2
 
 GRPC_GENERATED_VERSION = '1.86.1'
@@ -102,6 +103,11 @@ class ReasonerServiceStub:
                 request_serializer=berkson__api_dot_v1_dot_audit__pb2.AuditRequest.SerializeToString,
                 response_deserializer=berkson__api_dot_v1_dot_audit__pb2.AuditResponse.FromString,
                 _registered_method=True)
+        self.Suggest = channel.unary_unary(
+                '/berkson_api.v1.ReasonerService/Suggest',
+                request_serializer=berkson__api_dot_v1_dot_suggest__pb2.SuggestRequest.SerializeToString,
+                response_deserializer=berkson__api_dot_v1_dot_suggest__pb2.SuggestResponse.FromString,
+                _registered_method=True)
 
 
 class ReasonerServiceServicer:
@@ -193,6 +199,13 @@ class ReasonerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Suggest(self, request, context):
+        """What to measure so that a query can be recovered, or what to adjust for.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ReasonerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -255,6 +268,11 @@ def add_ReasonerServiceServicer_to_server(servicer, server):
                     servicer.Audit,
                     request_deserializer=berkson__api_dot_v1_dot_audit__pb2.AuditRequest.FromString,
                     response_serializer=berkson__api_dot_v1_dot_audit__pb2.AuditResponse.SerializeToString,
+            ),
+            'Suggest': grpc.unary_unary_rpc_method_handler(
+                    servicer.Suggest,
+                    request_deserializer=berkson__api_dot_v1_dot_suggest__pb2.SuggestRequest.FromString,
+                    response_serializer=berkson__api_dot_v1_dot_suggest__pb2.SuggestResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -583,6 +601,33 @@ class ReasonerService:
             '/berkson_api.v1.ReasonerService/Audit',
             berkson__api_dot_v1_dot_audit__pb2.AuditRequest.SerializeToString,
             berkson__api_dot_v1_dot_audit__pb2.AuditResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Suggest(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/berkson_api.v1.ReasonerService/Suggest',
+            berkson__api_dot_v1_dot_suggest__pb2.SuggestRequest.SerializeToString,
+            berkson__api_dot_v1_dot_suggest__pb2.SuggestResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -9,6 +9,7 @@ from berkson_api.v1 import evidence_pb2 as _evidence_pb2
 from berkson_api.v1 import model_pb2 as _model_pb2
 from berkson_api.v1 import problem_pb2 as _problem_pb2
 from berkson_api.v1 import reasoner_pb2 as _reasoner_pb2
+from berkson_api.v1 import suggest_pb2 as _suggest_pb2
 from berkson_api.v1 import view_pb2 as _view_pb2
 from collections import abc as _abc
 from grpc import aio as _aio
@@ -65,6 +66,8 @@ class ReasonerServiceStub:
     """Turns a question and data into numbers with intervals, or into bounds."""
     Audit: _grpc.UnaryUnaryMultiCallable[_audit_pb2.AuditRequest, _audit_pb2.AuditResponse]
     """Upholds or refutes anyone's claim about a problem."""
+    Suggest: _grpc.UnaryUnaryMultiCallable[_suggest_pb2.SuggestRequest, _suggest_pb2.SuggestResponse]
+    """What to measure so that a query can be recovered, or what to adjust for."""
 
 @_typing.type_check_only
 class ReasonerServiceAsyncStub(ReasonerServiceStub):
@@ -97,6 +100,8 @@ class ReasonerServiceAsyncStub(ReasonerServiceStub):
     """Turns a question and data into numbers with intervals, or into bounds."""
     Audit: _aio.UnaryUnaryMultiCallable[_audit_pb2.AuditRequest, _audit_pb2.AuditResponse]  # type: ignore[assignment]
     """Upholds or refutes anyone's claim about a problem."""
+    Suggest: _aio.UnaryUnaryMultiCallable[_suggest_pb2.SuggestRequest, _suggest_pb2.SuggestResponse]  # type: ignore[assignment]
+    """What to measure so that a query can be recovered, or what to adjust for."""
 
 class ReasonerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Says what can be recovered from a selected sample, and proves it. The service keeps no state, so
@@ -198,5 +203,13 @@ class ReasonerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_audit_pb2.AuditResponse, _abc.Awaitable[_audit_pb2.AuditResponse]]:
         """Upholds or refutes anyone's claim about a problem."""
+
+    @_abc_1.abstractmethod
+    def Suggest(
+        self,
+        request: _suggest_pb2.SuggestRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_suggest_pb2.SuggestResponse, _abc.Awaitable[_suggest_pb2.SuggestResponse]]:
+        """What to measure so that a query can be recovered, or what to adjust for."""
 
 def add_ReasonerServiceServicer_to_server(servicer: ReasonerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

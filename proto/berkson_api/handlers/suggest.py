@@ -1,0 +1,36 @@
+"""Suggest and ListOutcomes."""
+
+from __future__ import annotations
+
+from berkson.engine import suggest as engine
+from berkson.engine.outcomes import recoverable_outcomes
+from berkson.limits import Deadline
+from berkson_api.mapping.problem import read_graph, read_options, read_problem
+from berkson_api.mapping.suggest import read_topic, write_outcomes, write_suggestions
+from berkson_api.v1.suggest_pb2 import (
+    ListOutcomesRequest,
+    ListOutcomesResponse,
+    SuggestRequest,
+    SuggestResponse,
+)
+
+
+def suggest(request: SuggestRequest, deadline: Deadline) -> SuggestResponse:
+    found = engine.suggest(
+        read_problem(request.problem),
+        topic=read_topic(request.topic),
+        costs=request.costs,
+        unavailable=request.unavailable,
+        most=request.most if request.HasField("most") else engine.DEFAULT_LENGTH,
+        seconds=read_options(request.problem.options).seconds,
+        deadline=deadline,
+    )
+    return write_suggestions(found)
+
+
+def list_outcomes(request: ListOutcomesRequest, deadline: Deadline) -> ListOutcomesResponse:
+    biased = request.biased.variables if request.HasField("biased") else None
+    graph = read_graph(request.graph)
+    return write_outcomes(
+        recoverable_outcomes(graph, request.given, biased=biased, selection=request.selection)
+    )
