@@ -14,4 +14,5 @@ HANDLERS = {
     "Estimate": "berkson_api.handlers.estimate:estimate",
     "Audit": "berkson_api.handlers.audit:audit",
     "Suggest": "berkson_api.handlers.suggest:suggest",
+    "ListOutcomes": "berkson_api.handlers.suggest:list_outcomes",
 }

@@ -108,6 +108,11 @@ class ReasonerServiceStub:
                 request_serializer=berkson__api_dot_v1_dot_suggest__pb2.SuggestRequest.SerializeToString,
                 response_deserializer=berkson__api_dot_v1_dot_suggest__pb2.SuggestResponse.FromString,
                 _registered_method=True)
+        self.ListOutcomes = channel.unary_unary(
+                '/berkson_api.v1.ReasonerService/ListOutcomes',
+                request_serializer=berkson__api_dot_v1_dot_suggest__pb2.ListOutcomesRequest.SerializeToString,
+                response_deserializer=berkson__api_dot_v1_dot_suggest__pb2.ListOutcomesResponse.FromString,
+                _registered_method=True)
 
 
 class ReasonerServiceServicer:
@@ -206,6 +211,13 @@ class ReasonerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListOutcomes(self, request, context):
+        """Every outcome that the sample alone recovers, given some variables.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ReasonerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -273,6 +285,11 @@ def add_ReasonerServiceServicer_to_server(servicer, server):
                     servicer.Suggest,
                     request_deserializer=berkson__api_dot_v1_dot_suggest__pb2.SuggestRequest.FromString,
                     response_serializer=berkson__api_dot_v1_dot_suggest__pb2.SuggestResponse.SerializeToString,
+            ),
+            'ListOutcomes': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListOutcomes,
+                    request_deserializer=berkson__api_dot_v1_dot_suggest__pb2.ListOutcomesRequest.FromString,
+                    response_serializer=berkson__api_dot_v1_dot_suggest__pb2.ListOutcomesResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -628,6 +645,33 @@ class ReasonerService:
             '/berkson_api.v1.ReasonerService/Suggest',
             berkson__api_dot_v1_dot_suggest__pb2.SuggestRequest.SerializeToString,
             berkson__api_dot_v1_dot_suggest__pb2.SuggestResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListOutcomes(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/berkson_api.v1.ReasonerService/ListOutcomes',
+            berkson__api_dot_v1_dot_suggest__pb2.ListOutcomesRequest.SerializeToString,
+            berkson__api_dot_v1_dot_suggest__pb2.ListOutcomesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -68,6 +68,8 @@ class ReasonerServiceStub:
     """Upholds or refutes anyone's claim about a problem."""
     Suggest: _grpc.UnaryUnaryMultiCallable[_suggest_pb2.SuggestRequest, _suggest_pb2.SuggestResponse]
     """What to measure so that a query can be recovered, or what to adjust for."""
+    ListOutcomes: _grpc.UnaryUnaryMultiCallable[_suggest_pb2.ListOutcomesRequest, _suggest_pb2.ListOutcomesResponse]
+    """Every outcome that the sample alone recovers, given some variables."""
 
 @_typing.type_check_only
 class ReasonerServiceAsyncStub(ReasonerServiceStub):
@@ -102,6 +104,8 @@ class ReasonerServiceAsyncStub(ReasonerServiceStub):
     """Upholds or refutes anyone's claim about a problem."""
     Suggest: _aio.UnaryUnaryMultiCallable[_suggest_pb2.SuggestRequest, _suggest_pb2.SuggestResponse]  # type: ignore[assignment]
     """What to measure so that a query can be recovered, or what to adjust for."""
+    ListOutcomes: _aio.UnaryUnaryMultiCallable[_suggest_pb2.ListOutcomesRequest, _suggest_pb2.ListOutcomesResponse]  # type: ignore[assignment]
+    """Every outcome that the sample alone recovers, given some variables."""
 
 class ReasonerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Says what can be recovered from a selected sample, and proves it. The service keeps no state, so
@@ -211,5 +215,13 @@ class ReasonerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_suggest_pb2.SuggestResponse, _abc.Awaitable[_suggest_pb2.SuggestResponse]]:
         """What to measure so that a query can be recovered, or what to adjust for."""
+
+    @_abc_1.abstractmethod
+    def ListOutcomes(
+        self,
+        request: _suggest_pb2.ListOutcomesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_suggest_pb2.ListOutcomesResponse, _abc.Awaitable[_suggest_pb2.ListOutcomesResponse]]:
+        """Every outcome that the sample alone recovers, given some variables."""
 
 def add_ReasonerServiceServicer_to_server(servicer: ReasonerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
