@@ -13,5 +13,6 @@ COMMANDS = {
     "model": "query, condition and sample a structural causal model",
     "project": "condition or marginalise a graph, or test separation",
     "estimate": "estimate a query from your own files, with intervals",
+    "suggest": "list what to measure, or what to adjust for",
     "serve": "run the gRPC service and the web page",
 }
