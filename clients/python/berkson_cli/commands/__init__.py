@@ -14,5 +14,6 @@ COMMANDS = {
     "project": "condition or marginalise a graph, or test separation",
     "estimate": "estimate a query from your own files, with intervals",
     "suggest": "list what to measure, or what to adjust for",
+    "outcomes": "list the outcomes that the sample alone recovers",
     "serve": "run the gRPC service and the web page",
 }
