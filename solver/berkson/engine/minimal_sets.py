@@ -1,0 +1,151 @@
+"""The minimal sets that pass a test, lightest first, without trying every subset.
+
+The test is taken to be monotone: a superset of a set that passes also passes. So a set that fails can be
+grown until it is about to pass, and every set that passes must hold one of the variables left outside.
+The lightest set that meets all such needs either passes, and is then the next in the list, or shows a new
+need. This is Reiter's search for hitting sets.
+"""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from itertools import count
+
+from berkson.core.term import NOTHING, Names
+from berkson.errors import OutOfTime
+from berkson.limits import Deadline
+
+Test = Callable[[Names], Names | None]
+"""The part of a set that was used to pass, or None if the set fails."""
+Guess = Callable[[Mapping[str, int]], Iterable[Names | None]]
+"""Light sets of these variables that are likely to pass."""
+
+_EXACT_SHARE = 0.5  # of the time, after which the search gives up on exact order
+_MOST_BRANCHES = 200_000  # waiting at one time, which bounds the memory
+
+
+class MinimalSets:
+    """Iterate once. `in_order` counts the sets that are known to come before any that is missing."""
+
+    def __init__(self, weights: Mapping[str, int], test: Test, guess: Guess, deadline: Deadline) -> None:
+        self._weights, self._test, self._guess, self._deadline = weights, test, guess, deadline
+        self._place = {v: i for i, v in enumerate(sorted(weights, key=weights.__getitem__))}
+        self._pool = frozenset(weights)
+        self._passed: list[Names] = []
+        self._needs: list[Names] = []
+        self._failed: set[Names] = set()
+        self._listed: list[Names] = []
+        self.in_order = 0
+
+    def __iter__(self) -> Iterator[Names]:
+        with suppress(OutOfTime):
+            for found in self._lightest_first(
+                Deadline(self._deadline.remaining * _EXACT_SHARE, self._deadline)
+            ):
+                self._listed.append(found)
+                self.in_order += 1
+                yield found
+            return
+        for found in self._by_guesses():
+            self._listed.append(found)
+            yield found
+
+    def _lightest_first(self, deadline: Deadline) -> Iterator[Names]:
+        ticket = count(0, -1)  # among equals, go deep
+        branches = [(0, next(ticket), NOTHING, NOTHING)]
+        while branches:
+            deadline.enforce()
+            if len(branches) > _MOST_BRANCHES:
+                raise OutOfTime("there are too many branches")
+            bound, _, chosen, banned = heapq.heappop(branches)
+            if any(found <= chosen for found in self._listed):
+                continue
+            unmet = sorted((need - banned for need in self._needs if need.isdisjoint(chosen)), key=len)
+            if not unmet:
+                if self._passes(chosen, deadline):
+                    yield self._shrunk(chosen, deadline)
+                else:
+                    self._needs.append(self._need(chosen, deadline))
+                    heapq.heappush(branches, (bound, next(ticket), chosen, banned))
+            elif not unmet[0]:
+                continue
+            elif (least := self._weight(chosen) + self._least_to_meet(unmet)) > bound:
+                heapq.heappush(branches, (least, next(ticket), chosen, banned))
+            else:
+                choices = self._ordered(unmet[0])
+                for i, v in reversed(list(enumerate(choices))):
+                    heapq.heappush(branches, (bound, next(ticket), chosen | {v}, banned.union(choices[:i])))
+
+    def _least_to_meet(self, needs: list[Names]) -> int:
+        """A lower bound: needs that share no variable are paid for one by one."""
+        total, taken = 0, set[str]()
+        for need in needs:
+            if taken.isdisjoint(need):
+                taken |= need
+                total += min(map(self._weights.__getitem__, need))
+        return total
+
+    def _by_guesses(self) -> Iterator[Names]:
+        """Any other minimal set lacks a variable of each listed one, so ban each in turn and guess again."""
+        ticket, seen = count(), {NOTHING}
+        waiting: list[tuple[int, int, Names, Names | None]] = [(0, next(ticket), NOTHING, None)]
+        while waiting:
+            self._deadline.enforce()
+            _, _, banned, found = heapq.heappop(waiting)
+            if found is None:
+                found = next((old for old in self._listed if old.isdisjoint(banned)), None)
+                if (found := self._guessed(banned) if found is None else found) is not None:
+                    heapq.heappush(waiting, (self._weight(found), next(ticket), banned, found))
+                continue
+            if found not in self._listed:
+                yield found
+            for wider in (banned | {v} for v in self._ordered(found)):
+                if wider not in seen:
+                    seen.add(wider)
+                    heapq.heappush(waiting, (self._weight(found) + 1, next(ticket), wider, None))
+
+    def _guessed(self, banned: Names) -> Names | None:
+        guesses = self._guess({v: weight for v, weight in self._weights.items() if v not in banned})
+        for guess in (*sorted((g for g in guesses if g is not None), key=self._weight), self._pool - banned):
+            if self._passes(guess, self._deadline):
+                return self._shrunk(guess, self._deadline)
+        return None
+
+    def _passes(self, names: Names, deadline: Deadline) -> bool:
+        if any(used <= names for used in self._passed):
+            return True
+        if names in self._failed:
+            return False
+        deadline.enforce()
+        used = self._test(names)
+        self._failed.add(names) if used is None else self._passed.append(used)
+        return used is not None
+
+    def _shrunk(self, names: Names, deadline: Deadline) -> Names:
+        """A part that passes, and fails without any one of its variables. The heaviest go first."""
+        while True:
+            names = min((used for used in self._passed if used <= names), key=self._weight)
+            if not any(self._passes(names - {v}, deadline) for v in reversed(self._ordered(names))):
+                return names
+
+    def _need(self, failing: Names, deadline: Deadline) -> Names:
+        """What stays outside when a failing set is grown as far as it will go."""
+        need: set[str] = set()
+        blocks = [self._ordered(self._pool - failing)]
+        while blocks:
+            block = blocks.pop()
+            if not self._passes(failing.union(block), deadline):
+                failing = failing.union(block)
+            elif len(block) == 1:
+                need.update(block)
+            else:
+                blocks += [block[len(block) // 2 :], block[: len(block) // 2]]
+        return frozenset(need)
+
+    def _weight(self, names: Names) -> int:
+        return sum(map(self._weights.__getitem__, names))
+
+    def _ordered(self, names: Names) -> list[str]:
+        return sorted(names, key=self._place.__getitem__)

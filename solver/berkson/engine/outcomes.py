@@ -1,0 +1,63 @@
+"""Every outcome whose law given X the sample shows without bias, by Theorem 1, in one pass."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from berkson.core.answer import Answer
+from berkson.core.problem import Problem, Query
+from berkson.core.term import Names
+from berkson.engine import attempts
+from berkson.engine.pose import GraphLike, as_graph
+from berkson.errors import InputError, listed
+from berkson.graph.cycles import acyclified
+from berkson.graph.graph import Graph
+from berkson.graph.reach import reach
+from berkson.prove import portfolio
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """The measured variables other than X, in two parts."""
+
+    given: tuple[str, ...]
+    recoverable: tuple[str, ...]
+    others: tuple[str, ...]  # each is joined to selection by a path that X leaves open
+    answer: Answer | None  # for the joint law of all that are recoverable, if there are any
+
+    def __str__(self) -> str:
+        from berkson.explain.suggestions import outcomes_text
+
+        return outcomes_text(self)
+
+
+def recoverable_outcomes(
+    graph: GraphLike,
+    given: Iterable[str] = (),
+    *,
+    biased: Iterable[str] | None = None,
+    selection: Iterable[str] | None = None,
+) -> Outcomes:
+    """Each Y for which P(y | given) is P(y | given, S=1). No external data are used."""
+    graph = as_graph(graph, selection)
+    held = graph.known(given)
+    sample = _sample(graph, held, biased)
+    walked = graph if graph.acyclic else acyclified(graph)
+    by_tail, by_head = reach(walked, graph.selection, set(held), within=walked.parents)
+    candidates = sample.difference(held)
+    recoverable = tuple(sorted(candidates - by_tail - by_head))
+    problem = Problem(graph, Query(recoverable, given=held), sample)
+    found = portfolio.by_calculus(problem) if recoverable else None
+    others = tuple(sorted(candidates.difference(recoverable)))
+    return Outcomes(held, recoverable, others, attempts.proved(problem, found) if found else None)
+
+
+def _sample(graph: Graph, given: tuple[str, ...], biased: Iterable[str] | None) -> Names:
+    """What the sample measures, validated as for any query."""
+    if not graph.observed:
+        raise InputError("the graph has no observed variable", "BAD_GRAPH")
+    sample = Problem.of(graph, Query(given or (min(graph.observed),)), biased).biased
+    if missing := set(given) - sample:
+        raise InputError(f"the sample does not measure {listed(missing)}", "BAD_QUERY")
+    return sample

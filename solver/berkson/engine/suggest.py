@@ -1,0 +1,108 @@
+"""What should I measure, and what should I adjust for?"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from berkson import limits
+from berkson.core.answer import Options, Verdict
+from berkson.core.problem import Problem, Query
+from berkson.engine import adjustments, attempts, workers
+from berkson.engine.listing import Ending, Listing, check_bounds
+from berkson.engine.measurements import Measurements
+from berkson.engine.pose import GraphLike, pose
+from berkson.engine.prices import Costs, Prices
+from berkson.engine.suggestion import Suggestion, Suggestions, Topic, with_data
+from berkson.errors import InputError, OutOfTime
+from berkson.limits import Deadline
+from berkson.prove import portfolio
+
+DEFAULT_LENGTH = 10
+_GRACE = 5.0  # seconds for a worker to start, and to hand back what it found in its time
+
+
+def suggest(
+    problem: Problem | GraphLike,
+    query: Query | str | None = None,
+    *,
+    biased: Iterable[str] | None = None,
+    external: Iterable[Iterable[str]] = (),
+    selection: Iterable[str] | None = None,
+    no_selection: bool = False,
+    topic: Topic | str = Topic.MEASUREMENTS,
+    costs: Costs | None = None,
+    unavailable: Iterable[str] = (),
+    most: int = DEFAULT_LENGTH,
+    seconds: float = limits.DEFAULT_SECONDS,
+    deadline: Deadline | None = None,
+) -> Suggestions:
+    """The minimal sets to measure in one new unbiased study, cheapest first, each with its checked answer.
+
+    Give a `Problem`, or the arguments of `ask`. Other topics list what to adjust for. After `seconds`
+    the list is cut, and says so. Past `deadline`, OutOfTime is raised.
+    """
+    if not isinstance(problem, Problem):
+        problem = pose(
+            problem, query, biased=biased, external=external, selection=selection, no_selection=no_selection
+        )
+    elif query is not None or biased is not None or external or selection or no_selection:
+        raise InputError("a Problem already holds its query and its data")
+    check_bounds(most, seconds)
+    topic, prices, deadline = _topic(topic), Prices(problem.graph, costs, unavailable), deadline or Deadline()
+    try:
+        limit = Deadline(seconds + _GRACE, within=deadline)
+        return workers.run(_collected, problem, topic, prices, most, seconds, deadline=limit)
+    except OutOfTime:
+        deadline.enforce()
+        return Suggestions(problem, topic, (), Ending.TIME)
+
+
+def suggestions(
+    problem: Problem,
+    topic: Topic | str = Topic.MEASUREMENTS,
+    *,
+    costs: Costs | None = None,
+    unavailable: Iterable[str] = (),
+    most: int = limits.LISTING_LENGTH.most,
+    seconds: float = limits.DEFAULT_SECONDS,
+    deadline: Deadline | None = None,
+) -> Listing[Suggestion]:
+    """The same sets as `suggest`, found one at a time in this process."""
+    topic, prices = _topic(topic), Prices(problem.graph, costs, unavailable)
+    return Listing(lambda own: _found(problem, topic, prices, own), most, seconds, deadline)
+
+
+def _topic(topic: Topic | str) -> Topic:
+    try:
+        return Topic(topic)
+    except ValueError:
+        raise InputError(f"the topics are {', '.join(repr(t.value) for t in Topic)}", "BAD_OPTION") from None
+
+
+def _found(
+    problem: Problem, topic: Topic, prices: Prices, deadline: Deadline, searching: bool = False
+) -> Iterator[Suggestion]:
+    if topic is Topic.MEASUREMENTS:
+        return iter(Measurements(problem, prices, deadline, searching))
+    find = adjustments.minimal_sets if topic is Topic.ADJUSTMENT_SETS else adjustments.every_pair
+    return find(problem, prices, deadline)
+
+
+def _collected(problem: Problem, topic: Topic, prices: Prices, most: int, seconds: float) -> Suggestions:
+    """The whole list, or the reason why it is empty. This runs in a worker."""
+    deadline = Deadline(seconds)
+    listing = Listing(lambda own: _found(problem, topic, prices, own), most, seconds)
+    sets, obstacle = list(listing), None
+    if topic is Topic.MEASUREMENTS and not sets and deadline.remaining:
+        options = Options(seconds=seconds)
+        best = attempts.quick(with_data(problem, prices.available), options, deadline)
+        if best.verdict is Verdict.UNKNOWN:
+            best = attempts.searched(best, options, deadline.remaining / 2)
+        if best.verdict is Verdict.NOT_RECOVERABLE:
+            obstacle = best
+        elif best.method == portfolio.SEARCH and (left := deadline.remaining):
+            listing = Listing(lambda own: _found(problem, topic, prices, own, searching=True), most, left)
+            sets = list(listing)
+    if topic is not Topic.ADJUSTMENT_PAIRS:
+        sets.sort(key=lambda found: (found.cost, len(found.variables), found.variables))
+    return Suggestions(problem, topic, tuple(sets), listing.ending or Ending.TIME, obstacle)
