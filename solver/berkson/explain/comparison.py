@@ -23,7 +23,7 @@ Law = dict[tuple[int, ...], Fraction]
 
 
 class Picture(NamedTuple):
-    """A few of a data set's variables: their law in each world's population, and in the data that both give."""
+    """A few measured variables: their law in each world's population, and in the data that both give."""
 
     names: list[str]
     populations: tuple[Law, Law]

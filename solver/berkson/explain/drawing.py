@@ -146,7 +146,7 @@ def _node(name: str, box: Box, lines: list[str], role: str, external: bool) -> M
     x, y = box.centre.real, box.centre.imag
     top = y - box.height / 2
     first = y + 5 - 8.5 * (len(lines) - 1) - 6 * bool(role)
-    described = ", ".join(filter(None, (name, role, external and "measured externally")))
+    described = ", ".join(filter(None, (name, role, "measured externally" * external)))
     return tag(
         f"g.node.{role}",
         tag("title", described),
@@ -184,7 +184,7 @@ def _badge(x: float, top: float) -> Markup:
 def _edge(edge: Edge, arrow: str, curve: Curve, lit: bool) -> Markup:
     colour, size = (_LIT, 13) if lit else (_LINE, 10)
     outline, curve = _outline(curve), list(curve)
-    heads = []
+    heads: list[Markup] = []
     for _ in range(2):
         if arrow == "<->" or not heads:
             tip = curve[-1]

@@ -5,23 +5,27 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from itertools import zip_longest
+from typing import TYPE_CHECKING
 
 from berkson.check import check_answer
 from berkson.core.answer import Answer, Verdict
 from berkson.core.model import Counterexample
 from berkson.core.problem import Problem, Query
 from berkson.core.term import Kind
+from berkson.explain.appendix import estimate_sections
 from berkson.explain.assumptions import assumptions
 from berkson.explain.formulas import latex_name, latex_text
 from berkson.explain.panels import FAIR_COINS, MOST_ROWS, OPEN_QUESTION
 from berkson.explain.proofs import proof_lines
-from berkson.explain.report import EstimateTable
 from berkson.explain.sentences import names_text, number_text, why_open
+
+if TYPE_CHECKING:
+    from berkson.estimation.result import Estimate
 
 _ARROWS = {"<->": r"$\leftrightarrow$", "↔": r"$\leftrightarrow$", "->": r"$\to$", "<-": r"$\leftarrow$"}
 
 
-def answer_latex(answer: Answer, estimates: EstimateTable | None = None) -> str:
+def answer_latex(answer: Answer, estimate: Estimate | None = None) -> str:
     check_answer(answer)
     problem = answer.problem
     method = f" ({latex_text(answer.method)})" if answer.method else ""
@@ -38,9 +42,12 @@ def answer_latex(answer: Answer, estimates: EstimateTable | None = None) -> str:
     else:
         blocks += map(latex_text, [OPEN_QUESTION, *answer.tried, answer.limit])
     blocks += map(_prose, answer.notes)
-    if estimates:
-        rows = [[*map(latex_text, row)] for row in estimates.rows]
-        blocks += [r"\paragraph{Estimates.}", _table(estimates.headings, rows), *map(_prose, estimates.notes)]
+    if estimate:
+        blocks.append(r"\paragraph{Estimates.}")
+        for sentence, table in estimate_sections(estimate):
+            blocks.append(_prose(sentence))
+            if table:
+                blocks.append(_table(table[0], [[*map(latex_text, row)] for row in table[1:]]))
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 

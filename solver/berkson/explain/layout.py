@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 import math
 import threading
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -93,7 +92,7 @@ def _in_rows(graph: Graph, sizes: Mapping[str, Size]) -> dict[str, Point]:
     depth: dict[str, int] = {}
     for v in graph.order:
         depth[v] = 1 + max((depth.get(p, 0) for p in graph.parents[v]), default=0)
-    rows = (_row([v for v in depth if depth[v] == d], sizes, 0, 100 * d) for d in Counter(depth.values()))
+    rows = (_row([v for v in depth if depth[v] == d], sizes, 0, 100 * d) for d in {*depth.values()})
     return {v: centre for row in rows for v, centre in row.items()}
 
 
@@ -104,19 +103,15 @@ def _by_graphviz(graph: Graph, sizes: Mapping[str, Size]) -> tuple[dict[str, Poi
     lines = [f"{i} [width={sizes[v][0] / 72:.2f} height={sizes[v][1] / 72:.2f}]" for v, i in number.items()]
     lines += [f"{number[a]} -> {number[b]}" for a, b in sorted(graph.directed)]
     centres, splines = _dot("\n".join(lines), "LR")
-    if _extent(centres).real > 480:  # too wide for a column: try the other way, and keep what fits better
+    if _bulk(centres) > 480:  # too large for a column: try the other way, and keep what fits better
         other = _dot("\n".join(lines), "TB")
         centres, splines = min((centres, splines), other, key=lambda found: _bulk(found[0]))
     return dict(zip(nodes, centres, strict=True)), {(nodes[a], nodes[b]): c for (a, b), c in splines.items()}
 
 
-def _extent(points: Sequence[Point]) -> Point:
-    xs, ys = [p.real for p in points], [p.imag for p in points]
-    return complex(max(xs) - min(xs), max(ys) - min(ys))
-
-
 def _bulk(points: Sequence[Point]) -> float:
-    return max(_extent(points).real, _extent(points).imag * 1.2)
+    xs, ys = [p.real for p in points], [p.imag for p in points]
+    return max(max(xs) - min(xs), (max(ys) - min(ys)) * 1.2)
 
 
 @lru_cache(maxsize=64)
@@ -126,7 +121,7 @@ def _dot(body: str, direction: str) -> tuple[list[Point], dict[tuple[int, int], 
     def points(text: str) -> Curve:
         return [complex(float(x), -float(y)) for x, y in (pair.split(",") for pair in text.split())]
 
-    gaps = "nodesep=0.4 ranksep=0.7" if direction == "LR" else "nodesep=0.3 ranksep=0.5"
+    gaps = "nodesep=0.3 ranksep=0.7" if direction == "LR" else "nodesep=0.3 ranksep=0.5"
     head = f'rankdir={direction} {gaps} nslimit=4 node [shape=box fixedsize=true label=""] edge [dir=none]'
     with _GRAPHVIZ:
         drawing = pygraphviz.AGraph(string=f"digraph {{ {head}\n{body} }}")

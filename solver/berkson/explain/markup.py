@@ -15,7 +15,7 @@ class Markup(str):
     """Text that is safe as it stands."""
 
 
-Content: TypeAlias = "str | None | Iterable[Content]"
+Content: TypeAlias = "str | Iterable[Content] | None"
 
 
 def markup(content: Content) -> Markup:

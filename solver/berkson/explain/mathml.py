@@ -9,14 +9,16 @@ from berkson.core.formula import Formula
 from berkson.core.problem import Query
 from berkson.core.term import Kind, quoted
 from berkson.explain.formulas import Notation, render
-from berkson.explain.markup import Markup, tag
+from berkson.explain.markup import Markup, markup, tag
 
+_BREAK = "\0"  # which no escaped name holds
+_LINE = 24  # about how many characters stand together before a list may break
 _THIN = '<mspace width="0.2em"></mspace>'
 _BAR = '<mo stretchy="false" lspace="0.25em" rspace="0.25em">|</mo>'
 
 
 class MathML(Notation):
-    """Each piece is one element, so that it may stand wherever MathML counts children."""
+    """Browsers do not break a line inside <math>, so pieces hold marks where a new <math> may begin."""
 
     stacks_ratios = True
 
@@ -33,32 +35,34 @@ class MathML(Notation):
         return _conditional("P", variables, given + _ones(selected))
 
     def sum(self, over: list[str], of: str) -> str:
-        return _row(f"<munder><mo>∑</mo>{_listed(over)}</munder>", of)
+        lines = _listed(over).split(_BREAK)
+        under = _table(lines) if len(lines) > 1 else _row(*lines)
+        return f"<munder><mo>∑</mo>{under}</munder>{_BREAK}{of}"
 
     def product(self, of: list[str]) -> str:
-        return _row(_THIN.join(of) or "<mn>1</mn>")
+        return _BREAK.join(of) or "<mn>1</mn>"
 
     def ratio(self, numerator: str, denominator: str) -> str:
-        return f"<mfrac>{numerator}{denominator}</mfrac>"
+        return f"<mfrac>{_row(numerator)}{_row(denominator)}</mfrac>"
 
     def group(self, inside: str) -> str:
-        return _row("<mo>[</mo>", inside, "<mo>]</mo>")
+        opening, closing = (f'<mo minsize="2em" maxsize="2em">{bracket}</mo>' for bracket in "[]")
+        return opening + inside + closing
 
     def part(self, number: int, arguments: list[str]) -> str:
         return _applied(self.name(f"f{number}"), _listed(arguments))
 
     def define(self, result: str, definitions: list[tuple[str, str]]) -> str:
-        lines = [f'{result}<mspace width="1em"></mspace><mtext>where</mtext>']
-        lines += [f"{part}<mo>=</mo>{body}" for part, body in definitions]
-        rows = "".join(f"<mtr><mtd>{line}</mtd></mtr>" for line in lines)
-        return f'<mtable displaystyle="true">{rows}</mtable>'
+        lines = [f"{part}<mo>=</mo>{body}" for part, body in definitions]
+        return f"{result}{_BREAK}<mtext>where</mtext>{_BREAK}{_table(lines, display=True)}"
 
 
 _MATHML = MathML()
 
 
 def formula_mathml(formula: Formula) -> Markup:
-    return tag("math", Markup(render(formula, _MATHML)), displaystyle="true")
+    """One or more <math> elements, between which a line may break."""
+    return _maths(render(formula, _MATHML))
 
 
 def query_mathml(query: Query) -> Markup:
@@ -69,7 +73,7 @@ def query_mathml(query: Query) -> Markup:
         outcome = [_applied(y, _listed(do), "[]") for y in outcome]
     elif do:
         given.insert(0, _applied("<mi>do</mi>", _listed(do)))
-    return tag("math", Markup(_conditional("OR" if query.kind is Kind.ODDS_RATIO else "P", outcome, given)))
+    return _maths(_conditional("OR" if query.kind is Kind.ODDS_RATIO else "P", outcome, given))
 
 
 def _conditional(head: str, left: list[str], right: list[str]) -> str:
@@ -78,7 +82,7 @@ def _conditional(head: str, left: list[str], right: list[str]) -> str:
 
 def _applied(head: str, inside: str, brackets: str = "()") -> str:
     opening, closing = (f'<mo stretchy="false">{bracket}</mo>' for bracket in brackets)
-    return _row(head, opening, inside, closing)
+    return head + opening + inside + closing
 
 
 def _ones(names: list[str]) -> list[str]:
@@ -86,8 +90,28 @@ def _ones(names: list[str]) -> list[str]:
 
 
 def _listed(items: Iterable[str]) -> str:
-    return _row("<mo>,</mo>".join(items))
+    written, length = [], 0
+    for item in items:
+        own = len(re.sub("<[^>]*>", "", item)) + 1
+        if length:
+            written.append("<mo>,</mo>")
+        if length and length + own > _LINE:
+            written.append(_BREAK)
+            length = 0
+        written.append(item)
+        length += own
+    return "".join(written)
 
 
 def _row(*items: str) -> str:
-    return f"<mrow>{''.join(items)}</mrow>"
+    """One element, which no line break may split."""
+    return f"<mrow>{''.join(items).replace(_BREAK, _THIN)}</mrow>"
+
+
+def _table(lines: list[str], *, display: bool = False) -> str:
+    rows = "".join(f"<mtr><mtd>{_row(line)}</mtd></mtr>" for line in lines)
+    return f'<mtable displaystyle="{str(display).lower()}">{rows}</mtable>'
+
+
+def _maths(written: str) -> Markup:
+    return markup(tag("math", Markup(piece), displaystyle="true") for piece in written.split(_BREAK))

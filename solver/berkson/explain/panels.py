@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from decimal import Context
 from fractions import Fraction
 from functools import cache
 from importlib import resources
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
     from berkson.explain.comparison import Law, Picture
 
 MOST_ROWS = 400  # of a proof, or of two worlds' tables
-FAIR_COINS = "A variable with no table is a fair coin. One that is not in the graph is the hidden cause behind a ↔ edge."
+FAIR_COINS = "A variable with no table is a fair coin. One that the graph lacks is the cause behind a ↔ edge."
 OPEN_QUESTION = (
     "Neither a formula nor a counterexample was found. That is not a no: the question is still open."
 )
@@ -44,7 +46,7 @@ def verdict_html(answer: Answer) -> Markup:
         f"div.verdict.{look}",
         tag("span.sign", sign, aria_hidden="true"),
         tag("strong", answer.verdict.value.capitalize()),
-        query_mathml(answer.problem.query),
+        tag("span", query_mathml(answer.problem.query)),
         answer.method and tag("span.method", answer.method),
     )
 
@@ -84,9 +86,11 @@ def _yes(answer: Answer) -> Content:
         for line in lines[:MOST_ROWS]
     ]
     relation = "is the cross-product ratio of" if query.kind is Kind.ODDS_RATIO else "="
-    formula = answer.formula and formula_mathml(answer.formula)
+    formula = formula_mathml(answer.formula) if answer.formula else None
     return [
-        scrolling(tag("div.formula", query_mathml(query), tag("span", relation), formula), "The formula"),
+        scrolling(
+            tag("div.formula", query_mathml(query), tag("span.relation", relation), formula), "The formula"
+        ),
         tag("h3", "Derivation"),
         tag("ol.steps", steps),
         tag("p.note", f"The saved proof has {len(lines) - len(steps):,} more steps.")
@@ -103,13 +107,19 @@ def _worlds(problem: Problem, pair: Counterexample, unfolded: bool) -> Content:
     values = (pair.first_value, pair.second_value)
     most = max(*values, Fraction(1))
     meters = [
-        [tag("div.value", _rounded(v), tag("small", number_text(v))), _bar(v / most, v / most)]
+        [
+            tag("div.value", _rounded(v, pair.gap / most), tag("small", number_text(v))),
+            _bar(v / most, v / most),
+        ]
         for v in values
     ]
     return [
         _populations_and_sample(sample) if sample else tag("h3", "Two worlds give exactly the same sample"),
         [
-            [tag("h3", f"The same external data on {names_text(sorted(measured))}"), _shared(external)]
+            [
+                tag("h3", f"The same external data on {names_text(sorted(measured))}"),
+                _shared(external, max(external.data.values())),
+            ]
             for measured in problem.external[:_MOST_DATA_SETS]
             if (external := picture(problem, pair, measured, in_sample=False))
         ],
@@ -127,10 +137,7 @@ def _worlds(problem: Problem, pair: Counterexample, unfolded: bool) -> Content:
 
 def _populations_and_sample(sample: Picture) -> Content:
     scale = max(max(law.values()) for law in (*sample.populations, sample.data))
-    worlds = [
-        [_bars(sample.names, law, {cell: p * share for cell, p in sample.data.items()}, scale)]
-        for law, share in zip(sample.populations, sample.selected, strict=True)
-    ]
+    seen = [{cell: p * share for cell, p in sample.data.items()} for share in sample.selected]
     if sample.populations[0] == sample.populations[1]:
         heading, remark = (
             "Two worlds that look alike",
@@ -143,39 +150,43 @@ def _populations_and_sample(sample: Picture) -> Content:
     return [
         tag("h3", heading),
         remark and tag("p.note", remark),
-        _side_by_side(worlds),
+        _bars(sample.names, sample.populations, seen, scale),
         tag("p.key", key) if selecting else None,
         tag("h3", "The same sample"),
-        _side_by_side([_bars(sample.names, sample.data, sample.data, scale)] * 2, between="="),
+        _shared(sample, scale),
     ]
 
 
-def _shared(data: Picture) -> Markup:
-    return _side_by_side([_bars(data.names, data.data, data.data, max(data.data.values()))] * 2, between="=")
+def _shared(picture: Picture, scale: Fraction) -> Markup:
+    both = [picture.data] * 2
+    return _bars(picture.names, both, both, scale)
 
 
-def _side_by_side(halves: list[list[Markup]] | list[Markup], between: str = "") -> Markup:
-    first, second = (
-        tag(f"div.world.world-{i}", tag("h4", f"World {i}"), half) for i, half in enumerate(halves, 1)
+def _side_by_side(halves: list[list[Markup]]) -> Markup:
+    return tag(
+        "div.pair", [tag(f"div.world-{i}", tag("h4", f"World {i}"), half) for i, half in enumerate(halves, 1)]
     )
-    return tag("div.pair", first, tag("span.between", between), second)
 
 
-def _bars(names: list[str], law: Law, solid: Law, scale: Fraction) -> Markup:
-    head = [tag("th", v, scope="col", title=v) for v in names]
+def _bars(names: list[str], laws: Sequence[Law], seen: Sequence[Law], scale: Fraction) -> Markup:
+    """A row for each kind of unit, with its share in each world. The part that is seen is solid."""
+
+    def bar(world: int, share: Fraction, solid: Fraction) -> Markup:
+        label = f"{_percent(solid / share)} of them selected" if solid < share else None
+        drawn = tag("div", _bar(share / scale, solid / scale, label), tag("span", _percent(share)))
+        return tag(f"td.world-{world}", drawn)
+
+    head = [tag("th.long" if len(v) > 3 else "th", tag("span", v), scope="col", title=v) for v in names]
+    head += [tag(f"th.world-{i}", f"World {i}", scope="col") for i in (1, 2)]
     rows = [
         tag(
             "tr",
-            [tag("td", str(state)) for state in cell],
-            tag(
-                "td.length",
-                _bar(p / scale, solid[cell] / scale, f"{_percent(solid[cell] / p if p else p)} seen"),
-            ),
-            tag("td.share", _percent(p)),
+            [tag("td", str(s)) for s in cell],
+            [bar(i + 1, laws[i][cell], seen[i][cell]) for i in (0, 1)],
         )
-        for cell, p in law.items()
+        for cell in laws[0]
     ]
-    return tag("table.bars", tag("tr", head, tag("td"), tag("th.share", "share", scope="col")), rows)
+    return tag("table.bars", tag("tr", head), rows)
 
 
 def _bar(length: Fraction, solid: Fraction, label: str | None = None) -> Markup:
@@ -193,8 +204,10 @@ def _percent(share: Fraction) -> str:
     return "<0.1%" if 0 < share < 0.001 else f"{float(share):.1%}".replace(".0%", "%")
 
 
-def _rounded(value: Fraction) -> str:
-    return f"{float(value):.3g}" if value < 10**9 else "> 10⁹"
+def _rounded(value: Fraction, gap: Fraction) -> str:
+    """With figures enough to show the gap, as far as there is room."""
+    figures = next((n for n in range(3, 8) if gap * 10**n >= 10), 8)
+    return f"{Context(prec=figures).divide(value.numerator, value.denominator):g}"
 
 
 def _tables(problem: Problem, pair: Counterexample, sample: Picture | None) -> Content:

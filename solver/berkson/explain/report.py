@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 from berkson.check import check_answer
 from berkson.core.answer import Answer, Verdict
+from berkson.explain.appendix import Section, estimate_sections
 from berkson.explain.assumptions import assumptions, command
 from berkson.explain.drawing import draw
 from berkson.explain.markup import Content, Markup, tag
 from berkson.explain.panels import evidence_html, heading_row, scrolling, style_sheet, verdict_html
+
+if TYPE_CHECKING:
+    from berkson.estimation.result import Estimate
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _STYLE = """
@@ -19,28 +22,19 @@ _STYLE = """
 body { max-width: 46em; margin: auto; padding: 1.5em 1em; }
 h1 { font-size: 1.4em; margin: 0 0 0.6em; }
 h2 { font-size: 1.15em; margin: 1.4em 0 0.5em; border-bottom: 1px solid var(--rule); break-after: avoid; }
+.berkson .wrapping td { white-space: normal; }
 ul { padding-left: 1.3em; }
-pre { padding: 0.8em; border-radius: 8px; background: var(--wash); font-size: 0.8em; white-space: pre-wrap; }
+pre { padding: 0.8em; background: var(--wash); font-size: 0.8em; white-space: pre-wrap; }
 """
-CHECKED = {
+_CHECKED = {
     Verdict.RECOVERABLE: "Berkson's checker replayed each step of this derivation on the graph.",
-    Verdict.NOT_RECOVERABLE: "Berkson's checker verified, in exact arithmetic, that both worlds fit the graph, "
+    Verdict.NOT_RECOVERABLE: "Berkson's checker verified exactly that both worlds fit the graph, "
     "give the same data and differ as stated.",
 }
 
 
-class EstimateTable(NamedTuple):
-    """Estimates as they are to be printed."""
-
-    headings: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    notes: Sequence[str] = ()
-
-
-def report_html(
-    answer: Answer, estimates: EstimateTable | None = None, *, reproduce: str | None = None
-) -> str:
-    """The evidence is checked again, since the page says so. `reproduce` replaces the `berkson ask` command."""
+def report_html(answer: Answer, estimate: Estimate | None = None, *, reproduce: str | None = None) -> str:
+    """The evidence is checked again, since the page says so. `reproduce` replaces the default command."""
     check_answer(answer)
     problem = answer.problem
     head = [
@@ -49,7 +43,7 @@ def report_html(
         tag("title", f"{problem.query}: {answer.verdict.value}"),
         tag("style", Markup(style_sheet() + _STYLE)),
     ]
-    checked = CHECKED.get(answer.verdict)
+    checked = _CHECKED.get(answer.verdict)
     body = [
         tag("h1", "What the selected sample can tell"),
         verdict_html(answer),
@@ -59,18 +53,19 @@ def report_html(
         tag("ul", [tag("li", sentence) for sentence in assumptions(problem)]),
         tag("h2", "Evidence"),
         evidence_html(answer, unfolded=True),
+        tag("pre", answer.formula.text) if answer.formula else None,  # paper cannot scroll a wide fraction
         checked and tag("p.note", checked),
-        estimates and _estimates(estimates),
+        [tag("h2", "Estimates"), map(_section, estimate_sections(estimate))] if estimate else None,
         tag("h2", "To reproduce"),
         tag("pre", reproduce or command(problem)),
     ]
     return f"<!doctype html>\n{tag('html', tag('head', head), tag('body.berkson', body), lang='en')}\n"
 
 
-def _estimates(estimates: EstimateTable) -> Content:
-    rows = [tag("tr", [tag("td", cell) for cell in row]) for row in estimates.rows]
-    return [
-        tag("h2", "Estimates"),
-        scrolling(tag("table.exact", heading_row(*estimates.headings), rows), "Estimates") if rows else None,
-        [tag("p.note", note) for note in estimates.notes],
-    ]
+def _section(section: Section) -> Content:
+    if not section.table:
+        return tag("p.note", section.sentence)
+    headings, *body = section.table
+    rows = [tag("tr", [tag("td", cell) for cell in row]) for row in body]
+    table = tag("table.exact.wrapping", heading_row(*headings), rows)
+    return [tag("p", section.sentence), scrolling(table, section.sentence)]

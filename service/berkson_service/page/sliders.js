@@ -1,0 +1,83 @@
+// Sliders for the first world's selection probabilities. Each move asks for a new, verified pair.
+
+import { $, element } from "./dom.js";
+import { words } from "./faults.js";
+import { call, latest, refusal } from "./service.js";
+import * as state from "./state.js";
+
+const MOST_SLIDERS = 8;
+const STEPS = 20;
+const status = element("p", { className: "note", role: "status" });
+
+let move;
+
+export function hide() {
+  move?.cancel();
+  $("sliders").hidden = true;
+}
+
+export const stop = () => move?.cancel();
+
+/** `present` sets out another answer to the same problem, and `moved` is told that the state has changed. */
+export function show({ problem, answer }, selection, present, moved) {
+  const tables = answer.counterexample?.first.mechanisms ?? [];
+  const states = new Map(tables.map((table) => [table.variable, table.states ?? 2]));
+  const entries = tables.filter((table) => selection.includes(table.variable)).flatMap((table) => entriesOf(table, states));
+  if (entries.length < 2 || entries.length > MOST_SLIDERS) return hide();
+  const rows = entries.map(slider);
+  move = latest(async (signal) => {
+    const pins = rows.map(({ variable, given, probability }) => ({ variable, given, probability }));
+    status.textContent = "Searching…";
+    try {
+      const taught = await call("Teach", { problem, pins }, signal);
+      if (taught.found) await present(problem, { ...taught.answer, path: taught.answer.path ?? answer.path }, signal);
+      status.textContent = taught.found ? "This pair is verified too." : `The last pair is still shown. ${words({ message: taught.reason })}`;
+    } catch (error) {
+      status.textContent = `The last pair is still shown. ${words(refusal(error))}`;
+    }
+  });
+  $("sliders").oninput = () => {
+    state.extra.pins = rows.map(({ probability }) => probability).join(",");
+    moved();
+    move();
+  };
+  status.textContent = "Move a slider for a new pair of worlds.";
+  $("sliders").replaceChildren(element("legend", {}, "Who is selected in world 1"), ...rows.map(({ label }) => label), status);
+  $("sliders").hidden = false;
+  const linked = state.extra.pins.split(",");
+  if (linked.length === rows.length && linked.every((text) => valueOf(text) > 0 && valueOf(text) < 1)) {
+    rows.forEach((row, i) => row.set(linked[i]));
+    move();
+  }
+}
+
+const valueOf = (fraction) => fraction.split("/").map(Number).reduce((above, below) => above / below);
+
+/** P(variable = 1 | given) for each row of a table, whose last parent varies fastest. */
+function entriesOf({ variable, parents = [], probabilities }, states) {
+  return probabilities.filter((_, i) => i % 2).map((probability, row) => {
+    const given = parents.toReversed().map((parent) => {
+      const count = states.get(parent) ?? 2;
+      const value = row % count;
+      row = Math.floor(row / count);
+      return [parent, value];
+    });
+    return { variable, given: Object.fromEntries(given.reverse()), probability };
+  });
+}
+
+function slider(entry) {
+  const input = element("input", { type: "range", min: 1 / STEPS, max: 1 - 1 / STEPS, step: 1 / STEPS });
+  const output = element("span", { className: "reading" });
+  const given = Object.entries(entry.given).map(([name, value]) => `${name}=${value}`).join(", ");
+  const name = `P(${entry.variable}=1${given && ` | ${given}`})`;
+  const row = { ...entry, label: element("label", {}, element("span", {}, name), input, output) };
+  row.set = (probability) => {
+    row.probability = probability;
+    input.value = valueOf(probability);
+    output.textContent = valueOf(probability).toFixed(2);
+  };
+  input.oninput = () => row.set(Number(input.value).toFixed(2));
+  row.set(entry.probability);
+  return row;
+}
