@@ -61,7 +61,9 @@ class Identities:
             if isinstance(node, Probability):
                 given = self._selection.union(node.given) if node.selected else frozenset(node.given)
                 outside = self._inside and not node.selected
-                values.append({node: 1} if outside else self._term(Term(frozenset(node.variables), given=given)))
+                values.append(
+                    {node: 1} if outside else self._term(Term(frozenset(node.variables), given=given))
+                )
             elif isinstance(node, Sum):
                 values.append(self._total(values[node.of], frozenset(node.over)))
             elif isinstance(node, Product):

@@ -143,7 +143,9 @@ class _Audit:
         if answer.formula and (identical or self.follows(formula, answer.formula)):
             reason = "The formula is identically equal to one whose derivation the checker accepted."
             return Report(Finding.UPHELD, reason, answer)
-        reason = "No model was found in which the formula is wrong, but trials are no proof, and none was found."
+        reason = (
+            "No model was found in which the formula is wrong, but trials are no proof, and none was found."
+        )
         return Report(Finding.UNDECIDED, reason, answer)
 
     def adjustment(self, covariates: tuple[str, ...]) -> Report:

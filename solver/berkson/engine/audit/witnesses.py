@@ -52,7 +52,9 @@ def witness_by_trials(problem: Problem, formula: Formula, deadline: Deadline) ->
     return None
 
 
-def _parts(problem: Problem, formula: Formula, deadline: Deadline, rng: random.Random) -> Iterator[list[Edge]]:
+def _parts(
+    problem: Problem, formula: Formula, deadline: Deadline, rng: random.Random
+) -> Iterator[list[Edge]]:
     """The whole graph, and least sets of edges on which the formula still cannot be proved."""
     graph, query = problem.graph, problem.query
     affected = graph.descendants(query.do) if query.kind is Kind.POTENTIAL_OUTCOME else set()
@@ -77,7 +79,11 @@ def _random_model(problem: Problem, edges: list[Edge], states: int, rng: random.
     rank = graph.rank if graph.acyclic else {v: rng.random() for v in graph.nodes}
     parents: dict[str, list[str]] = {v: [] for v in problem.query.outcome}
     for a, kind, b in sorted(edges):
-        links = [(a, b)] * (rank[a] < rank[b]) if kind == "->" else [(hidden_cause(graph, a, b), v) for v in (a, b)]
+        links = (
+            [(a, b)] * (rank[a] < rank[b])
+            if kind == "->"
+            else [(hidden_cause(graph, a, b), v) for v in (a, b)]
+        )
         for cause, effect in links:
             parents.setdefault(cause, [])
             parents.setdefault(effect, []).append(cause)
@@ -129,7 +135,9 @@ def _evaluated(problem: Problem, formula: Formula, model: Model, deadline: Deadl
             own, given = ([v for v in names if v in states] for names in (node.variables, node.given))
             names, shape = (*given, *own), [states[v] for v in (*given, *own)]
             work.spend(math.prod(shape) * _FRACTION_COST * 8)
-            law = distribution(model, names, dict.fromkeys(problem.graph.selection if node.selected else (), 1))
+            law = distribution(
+                model, names, dict.fromkeys(problem.graph.selection if node.selected else (), 1)
+            )
             joint = np.array([*law.values()], dtype=object).reshape(shape)
             totals = joint.sum(axis=tuple(range(len(given), len(names))), keepdims=True)
             table = joint / totals / 2 ** (len(node.variables) - len(own))

@@ -1,0 +1,166 @@
+"""Counterexamples for teaching: the one that `ask` finds, remade to a teacher's constraints."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from berkson.core.answer import Answer, Options, Verdict
+from berkson.core.model import Candidate, Counterexample
+from berkson.core.problem import Problem
+from berkson.errors import EvidenceError, InputError, OutOfTime, listed
+from berkson.graph.projection import hidden_cause
+from berkson.limits import Deadline
+from berkson.refute.tailoring.constraints import Constraints, Pin
+
+if TYPE_CHECKING:
+    from berkson.refute.tailoring.inspection import Census
+
+__all__ = ["Constraints", "Lesson", "Pin", "teach"]
+
+_GRACE = 0.25  # seconds past its own deadline in which a search may still hand in its best
+_FEW = 8  # mechanisms, up to which a search gives more varied examples than the closed form
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """If none was found, `reason` says why, and `answer` is there only if the query is recoverable."""
+
+    answer: Answer | None
+    reason: str = ""
+    census: Census | None = None
+
+    @property
+    def found(self) -> bool:
+        return not self.reason
+
+
+def teach(
+    problem: Problem,
+    constraints: Constraints | None = None,
+    options: Options | None = None,
+    deadline: Deadline | None = None,
+) -> Lesson:
+    """A checked counterexample that meets every constraint and every option, or none.
+
+    The search gives up after `options.seconds`. Past `deadline`, OutOfTime is raised.
+    """
+    from berkson.engine.ask import solve
+    from berkson.refute.tailoring import inspection
+
+    constraints, options, deadline = (
+        constraints or Constraints(),
+        options or Options(),
+        deadline or Deadline(),
+    )
+    own = Deadline(options.seconds + _GRACE, within=deadline)
+    _validate(problem, constraints)
+    answer = solve(problem, Options(seconds=options.seconds), deadline)
+    if answer.verdict is Verdict.RECOVERABLE:
+        return Lesson(answer, "There is no such example: the query is recoverable.")
+    if not (plain := answer.counterexample):
+        return Lesson(None, "No example was found: whether the query is recoverable is itself unknown.")
+    if (first := constraints.first_world) is not None:
+        faults = [*inspection.unmet_in(problem, first, 1, constraints)]
+        faults += replace(options, min_gap=None).unmet_by(replace(plain, first=first, second=()))
+        if faults:
+            return Lesson(None, f"There is no such example: the first world does not meet {listed(faults)}.")
+    pair, limit = _tailored(answer, plain, constraints, options, own)
+    deadline.enforce()
+    if not pair:
+        reason = (
+            f"No example was found that meets these constraints{limit}. That is no proof that there is none."
+        )
+        return Lesson(None, reason)
+    method = answer.method if pair == plain else "made to the constraints"
+    answer = replace(answer, method=method, counterexample=pair)
+    return Lesson(
+        answer, census=inspection.census(problem, pair, constraints.people) if constraints.people else None
+    )
+
+
+def _tailored(
+    answer: Answer, plain: Counterexample, constraints: Constraints, options: Options, deadline: Deadline
+) -> tuple[Counterexample | None, str]:
+    """The pair, and the limit to name if there is none."""
+    from berkson.engine import workers
+    from berkson.refute.tailoring.search import accepted
+    from berkson.refute.tailoring.templates import variations
+
+    problem, base = answer.problem, Candidate(plain.first, plain.second, plain.at)
+    closed, found, limit = None, None, f" within {options.seconds:g} s"
+    with suppress(OutOfTime):
+        closed = accepted(problem, variations(problem, base, constraints, deadline), constraints, options)
+        if closed and not constraints.largest_gap and (not constraints.seed or len(base.first) > _FEW):
+            return closed, ""
+        seconds = deadline.remaining - _GRACE
+        found, limit = workers.run(_searched, answer, base, constraints, options, seconds, deadline=deadline)
+    if found and closed and constraints.largest_gap:
+        return max(found, closed, key=lambda pair: pair.gap), ""
+    return found or closed, limit
+
+
+def _searched(
+    answer: Answer, base: Candidate, constraints: Constraints, options: Options, seconds: float
+) -> tuple[Counterexample | None, str]:
+    """This runs in a worker."""
+    from berkson.refute.tailoring.parts import parts
+    from berkson.refute.tailoring.search import accepted, search
+    from berkson.refute.tailoring.templates import variations
+    from berkson.refute.treks import Trek
+
+    problem, deadline = answer.problem, Deadline(seconds)
+    wished = options.min_gap or options.min_probability or options.denominator
+    if answer.path and wished and len(base.first) > _FEW and not constraints.largest_gap:
+        better = Trek(problem, answer.path).wished(options)
+        if better and (
+            pair := accepted(
+                problem, variations(problem, better, constraints, deadline), constraints, options
+            )
+        ):
+            return pair, ""
+    if not (small := parts(problem, base, constraints, same_edges=False)):
+        return None, ", since the part of the graph that they need is too large to search"
+    pair = search(problem, small, base, constraints, options, deadline)
+    return pair, "" if deadline.remaining else f" within {options.seconds:g} s"
+
+
+def _validate(problem: Problem, constraints: Constraints) -> None:
+    from berkson.check.models import verified_values
+    from berkson.check.tables import states_of
+    from berkson.refute.tailoring.inspection import treatment
+
+    graph, first = problem.graph, constraints.first_world
+    if constraints.reversal and not treatment(problem.query):
+        raise InputError("a reversal needs a query with a treatment, such as P(Y | do(X))", "BAD_OPTION")
+    if first is not None:
+        try:
+            verified_values(problem, first, first, dict.fromkeys(problem.query.variables, 0))
+        except EvidenceError as error:
+            raise InputError(f"the first world will not do: {error}", "BAD_MODEL") from None
+    states = states_of(first or ())
+    hidden = {hidden_cause(graph, *ends): ends for ends in (graph.bidirected if constraints.pins else ())}
+    for i, pin in enumerate(constraints.pins):
+        graph.known(v for v in (pin.variable, *pin.given) if v not in hidden)
+        for v, state in {**pin.given, pin.variable: pin.state}.items():
+            if not 0 <= state < states.get(v, 2):
+                raise InputError(f"in the pin {pin}, {listed([v])} has no state {state}", "BAD_PIN")
+        for v in pin.given:
+            if v not in graph.parents.get(pin.variable, ()) and pin.variable not in hidden.get(v, ()):
+                message = f"a pin is an entry of a table, but in {pin}, {listed([v])} is not a parent"
+                raise InputError(message, "BAD_PIN")
+        for other in constraints.pins[:i]:
+            if _contradict(pin, other, states.get(pin.variable, 2)):
+                raise InputError(f"the pins {other} and {pin} contradict each other", "BAD_PIN")
+
+
+def _contradict(one: Pin, other: Pin, states: int) -> bool:
+    if (one.world, one.variable) != (other.world, other.variable):
+        return False
+    if any(other.given.get(v, state) != state for v, state in one.given.items()):
+        return False
+    if one.state == other.state:
+        return one.probability != other.probability
+    total = one.probability + other.probability
+    return total != 1 if states == 2 else total > 1

@@ -1,0 +1,70 @@
+"""What a teacher may ask of a counterexample, besides the wishes in `Options`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from berkson import limits
+from berkson.core.answer import exact
+from berkson.core.model import Model
+from berkson.core.term import quoted, spell
+from berkson.errors import InputError
+
+
+@dataclass(frozen=True, init=False)
+class Pin:
+    """P(variable = state | given) in world 1 or 2, whatever the parents that `given` leaves out."""
+
+    variable: str
+    given: Mapping[str, int]
+    probability: Fraction
+    state: int
+    world: int
+
+    def __init__(
+        self,
+        variable: str,
+        given: Mapping[str, int],
+        probability: Fraction | float | str,
+        state: int = 1,
+        world: int = 1,
+    ) -> None:
+        fields = {"variable": variable, "given": dict(sorted(given.items())), "state": state, "world": world}
+        vars(self).update(fields, probability=exact(probability))
+        if not 0 <= self.probability <= 1:
+            raise InputError(f"{self} must be between 0 and 1", "BAD_PIN")
+        if world not in (1, 2):
+            raise InputError("a pin's world is 1 or 2", "BAD_PIN")
+
+    def __str__(self) -> str:
+        given = [f"{quoted(v)}={state}" for v, state in self.given.items()]
+        return spell("P", [f"{quoted(self.variable)}={self.state}"], [], given)[:200]
+
+
+@dataclass(frozen=True)
+class Constraints:
+    pins: Sequence[Pin] = field(default=())
+    people: int | None = None  # each world, and its sample, is whole counts out of this many
+    max_selection_ratio: Fraction | None = None  # between any two of one node's chances of selecting
+    largest_gap: bool = False
+    active_arrows: bool = False  # every edge of the graph matters in both worlds
+    reversal: bool = False  # the treatment helps in one world and harms in the other
+    first_world: Model | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        limits.PINS.enforce(len(self.pins))
+        if self.people is not None and not 4 <= self.people <= 10**9:
+            raise InputError("the number of people must be between 4 and 1,000,000,000", "BAD_OPTION")
+        if self.max_selection_ratio is not None:
+            object.__setattr__(self, "max_selection_ratio", ratio := exact(self.max_selection_ratio))
+            if not 1 <= ratio <= 10**9:
+                raise InputError("the selection ratio must be between 1 and 1,000,000,000", "BAD_OPTION")
+        if self.first_world is not None:
+            tables = (
+                m._replace(parents=tuple(m.parents), probabilities=tuple(map(exact, m.probabilities)))
+                for m in self.first_world
+            )
+            object.__setattr__(self, "first_world", tuple(tables))

@@ -1,0 +1,127 @@
+"""Test a finished pair against the constraints, exactly, and with none of the searches' code."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from berkson import limits
+from berkson.check.models import distribution, query_value
+from berkson.check.tables import read_tables, states_of
+from berkson.core.answer import Options
+from berkson.core.factors import Factor
+from berkson.core.model import Counterexample, Mechanism, Model
+from berkson.core.problem import Problem, Query
+from berkson.core.term import Kind
+from berkson.graph.graph import Graph
+from berkson.refute.tailoring.constraints import Constraints, Pin
+
+COIN = (Fraction(1, 2), Fraction(1, 2))
+
+
+class Census(NamedTuple):
+    """For each cell: the people in the first world and in its sample, then in the second and in its sample."""
+
+    variables: tuple[str, ...]
+    rows: dict[tuple[int, ...], tuple[int, ...]]
+
+
+def unmet(problem: Problem, pair: Counterexample, constraints: Constraints, options: Options) -> list[str]:
+    """The names of the constraints that the pair does not meet."""
+    names = [*options.unmet_by(pair)]
+    for world, model in enumerate((pair.first, pair.second), 1):
+        names += unmet_in(problem, model, world, constraints)
+    if constraints.first_world not in (None, pair.first):
+        names.append("first_world")
+    if constraints.reversal and math.prod(effects(problem.query, pair)) >= 0:
+        names.append("reversal")
+    if not names and constraints.people and not census(problem, pair, constraints.people):
+        names.append("people")
+    return [*dict.fromkeys(names)]
+
+
+def unmet_in(problem: Problem, model: Model, world: int, constraints: Constraints) -> Iterator[str]:
+    """The constraints that one world fails on its own."""
+    tables = Entries(model)
+    if not all(_holds(pin, tables[pin.variable]) for pin in constraints.pins if pin.world == world):
+        yield "pins"
+    if ratio := constraints.max_selection_ratio:
+        chances = [tables[s].table[..., 1] for s in problem.graph.selection]
+        if any(max(row.flat) > ratio * min(row.flat) for row in chances):
+            yield "max_selection_ratio"
+    if constraints.active_arrows and not _all_active(problem.graph, model, tables):
+        yield "active_arrows"
+
+
+class Entries:
+    """A model's tables as fractions, with a fair coin for a variable that has none."""
+
+    def __init__(self, model: Model) -> None:
+        self._mechanisms, self._states = {m.variable: m for m in model}, states_of(model)
+
+    def __getitem__(self, variable: str) -> Factor:
+        _, parents, entries, states = self._mechanisms.get(variable) or Mechanism(variable, (), COIN)
+        shape = [*(self._states[p] for p in parents), states]
+        return Factor((*parents, variable), np.array(entries, dtype=object).reshape(shape))
+
+
+def _holds(pin: Pin, table: Factor) -> bool:
+    cell = {**pin.given, pin.variable: pin.state}
+    if any(cell.get(v, 0) >= size for v, size in zip(table.names, table.table.shape, strict=True)):
+        return False
+    return bool((table.at(cell).table == pin.probability).all())
+
+
+def _all_active(graph: Graph, model: Model, tables: Entries) -> bool:
+    heeded: dict[str, set[str]] = {}  # by whom each variable is
+    for variable, parents, _, _ in model:
+        table = tables[variable].table
+        for axis, parent in enumerate(parents):
+            if (table != table.take([0], axis)).any():
+                heeded.setdefault(parent, set()).add(variable)
+    confounded = {
+        tuple(sorted(ends)) for u, ends in heeded.items() if u not in graph.parents and tables[u].table.all()
+    }
+    return all(b in heeded.get(a, ()) for a, b in graph.directed) and confounded.issuperset(graph.bidirected)
+
+
+def treatment(query: Query) -> str | None:
+    """The variable whose effect a reversal is about."""
+    return next(iter(query.outcome[1:] if query.kind is Kind.ODDS_RATIO else query.do + query.given), None)
+
+
+def effects(query: Query, pair: Counterexample) -> list[Fraction]:
+    """In each world, what changing the treatment from 0 to 1 adds at the pair's cell; for odds, OR - 1."""
+    if query.kind is Kind.ODDS_RATIO:
+        return [pair.first_value - 1, pair.second_value - 1]
+    untreated, treated = ({**pair.at, treatment(query) or "": state} for state in (0, 1))
+    both = map(read_tables, (pair.first, pair.second))
+    return [query_value(query, tables, treated) - query_value(query, tables, untreated) for tables in both]
+
+
+def census(problem: Problem, pair: Counterexample, people: int) -> Census | None:
+    """The observed variables of the two worlds as counts out of `people`, unless one is not whole."""
+    states = states_of(pair.first) | states_of(pair.second)
+    names = problem.graph.sorted(problem.graph.observed.intersection([*states, *problem.query.outcome]))
+    if math.prod(states.get(v, 2) for v in names) > min(people, limits.LISTING_LENGTH.most):
+        return None
+    columns: list[Mapping[tuple[int, ...], Fraction]] = []
+    for model in (pair.first, pair.second):
+        columns += [distribution(model, names), _sampled(model, names, problem.graph.selection)]
+    counts = {cell: [column[cell] * people for column in columns] for cell in columns[0]}
+    if any(count.denominator > 1 for row in counts.values() for count in row):
+        return None
+    return Census(tuple(names), {cell: tuple(map(int, row)) for cell, row in counts.items()})
+
+
+def _sampled(model: Model, names: list[str], selection: Sequence[str]) -> dict[tuple[int, ...], Fraction]:
+    """P(names, S=1)."""
+    rate, held = Fraction(1), dict[str, int]()
+    for s in selection:
+        rate *= distribution(model, [s], held)[(1,)]
+        held[s] = 1
+    return {cell: share * rate for cell, share in distribution(model, names, held).items()}

@@ -1,0 +1,121 @@
+"""Rounds of search for a pair that meets constraints. It calls Z3, so it belongs in a worker."""
+
+from __future__ import annotations
+
+import math
+import random
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from berkson.check import certify
+from berkson.core.answer import Options
+from berkson.core.factors import Table
+from berkson.core.model import Candidate, Counterexample
+from berkson.core.problem import Problem
+from berkson.errors import EvidenceError, LimitError, OutOfTime
+from berkson.limits import Deadline
+from berkson.refute.tailoring.constraints import Constraints
+from berkson.refute.tailoring.drafts import draft, spread
+from berkson.refute.tailoring.exact import completed
+from berkson.refute.tailoring.guide import Guide, rounding_order, widened
+from berkson.refute.tailoring.inspection import Entries, unmet
+from berkson.refute.tailoring.parts import Part
+from berkson.refute.tailoring.sieve import sieved
+from berkson.refute.tailoring.system import System
+
+ROUNDS = 90  # a count and not a time, so that a seed gives the same example on any machine
+_ROUNDS_A_LENIENCY = 10
+_ROUNDS_TO_WIDEN = 8
+_MOST_UNKNOWNS = 160
+
+
+def accepted(
+    problem: Problem, candidates: Iterable[Candidate | None], constraints: Constraints, options: Options
+) -> Counterexample | None:
+    """The first that the checker accepts and that meets every constraint."""
+    unused = dict.fromkeys(problem.query.do + problem.query.given, 0)
+    for first, second, at in filter(None, candidates):
+        with suppress(EvidenceError, LimitError):
+            pair = certify(problem, first, second, {**unused, **at})
+            if not unmet(problem, pair, constraints, options):
+                return pair
+    return None
+
+
+def search(
+    problem: Problem,
+    parts: list[Part],
+    base: Candidate,
+    constraints: Constraints,
+    options: Options,
+    deadline: Deadline,
+) -> Counterexample | None:
+    """For the largest gap, the best pair so far is returned even once the deadline has passed."""
+    rng, best, last = random.Random(constraints.seed), None, ROUNDS if parts else 0
+    with np.errstate(all="ignore"), suppress(OutOfTime):
+        for number in range(ROUNDS):
+            deadline.enforce()
+            if number >= last:
+                break
+            leniency = (
+                min(2, number // _ROUNDS_A_LENIENCY) if number < 3 * _ROUNDS_A_LENIENCY else rng.randrange(3)
+            )
+            system = draft(parts[number % len(parts)], base, constraints, options, leniency, rng)
+            if not system or not 0 < len(system.unknowns) <= _MOST_UNKNOWNS:
+                continue
+            if best:
+                system = replace(system, gap=best.gap + max(1, best.gap) / 500)
+            found = accepted(problem, _candidates(system, base, number, rng, deadline), constraints, options)
+            if found and not constraints.largest_gap:
+                return found
+            if found and (not best or found.gap > best.gap):
+                best, last = found, number + max(len(parts), _ROUNDS_TO_WIDEN) * (1 + bool(system.grids))
+    return best
+
+
+def _candidates(
+    system: System, base: Candidate, number: int, rng: random.Random, deadline: Deadline
+) -> Iterator[Candidate | None]:
+    if system.grids:
+        yield sieved(system, rng.getrandbits(32))
+        if number % 4 < 3:
+            return
+    free = list(range(len(system.unknowns)))
+    values = Guide(system, deadline).settle(_start(system, base, rng), free)
+    if values is None:
+        return
+    gaps = [system.gap]
+    if system.constraints.largest_gap and not system.grids:
+        widest, values = widened(system, values, deadline)
+        gaps = [gap for gap in _just_below(widest) if gap >= system.gap] or gaps
+    for gap in gaps:
+        guide = Guide(aim := replace(system, gap=gap), deadline)
+        if (start := guide.settle(values, free)) is not None:
+            order = rounding_order(aim, rng, shuffled=number >= _ROUNDS_A_LENIENCY and rng.random() < 0.5)
+            yield completed(aim, *guide.rounded(start, order))
+
+
+def _just_below(widest: float) -> list[Fraction]:
+    """The best gap is often a simple fraction. If that is out of reach, a little less will do."""
+    simple = Fraction(widest).limit_denominator(200)
+    less = [Fraction(math.floor(widest * share * 1000), 1000) for share in (0.998, 0.98)]
+    return [simple, *less] if abs(simple - widest) < 3e-4 * max(1, widest) else less
+
+
+def _start(system: System, base: Candidate, rng: random.Random) -> Table:
+    """A random point, half the time drawn towards the pair that is already known."""
+    space, pull = system.space, rng.choice((0, 0.7))
+    order = rng.sample([base.first, base.second], 2)
+    known = [{v: spread(tables[v], space, v) for v in space.parents} for tables in map(Entries, order)]
+    values = []
+    for world, v, index, _ in system.unknowns:
+        value, table = (
+            rng.uniform(0.1, 0.9) * (1 if space.states[v] == 2 else 1.2 / space.states[v]),
+            known[world][v],
+        )
+        values.append(value if table is None else pull * float(table[index]) + (1 - pull) * value)
+    return np.array(values)
