@@ -15,4 +15,5 @@ HANDLERS = {
     "Audit": "berkson_api.handlers.audit:audit",
     "Suggest": "berkson_api.handlers.suggest:suggest",
     "ListOutcomes": "berkson_api.handlers.suggest:list_outcomes",
+    "Teach": "berkson_api.handlers.teach:teach",
 }

@@ -10,6 +10,7 @@ from berkson_api.v1 import model_pb2 as berkson__api_dot_v1_dot_model__pb2
 from berkson_api.v1 import problem_pb2 as berkson__api_dot_v1_dot_problem__pb2
 from berkson_api.v1 import reasoner_pb2 as berkson__api_dot_v1_dot_reasoner__pb2
 from berkson_api.v1 import suggest_pb2 as berkson__api_dot_v1_dot_suggest__pb2
+from berkson_api.v1 import teach_pb2 as berkson__api_dot_v1_dot_teach__pb2
 from berkson_api.v1 import view_pb2 as berkson__api_dot_v1_dot_view__pb2
 
 GRPC_GENERATED_VERSION = '1.86.1'
@@ -112,6 +113,11 @@ class ReasonerServiceStub:
                 '/berkson_api.v1.ReasonerService/ListOutcomes',
                 request_serializer=berkson__api_dot_v1_dot_suggest__pb2.ListOutcomesRequest.SerializeToString,
                 response_deserializer=berkson__api_dot_v1_dot_suggest__pb2.ListOutcomesResponse.FromString,
+                _registered_method=True)
+        self.Teach = channel.unary_unary(
+                '/berkson_api.v1.ReasonerService/Teach',
+                request_serializer=berkson__api_dot_v1_dot_teach__pb2.TeachRequest.SerializeToString,
+                response_deserializer=berkson__api_dot_v1_dot_teach__pb2.TeachResponse.FromString,
                 _registered_method=True)
 
 
@@ -218,6 +224,13 @@ class ReasonerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Teach(self, request, context):
+        """Finds a counterexample that meets a teacher's constraints.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ReasonerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -290,6 +303,11 @@ def add_ReasonerServiceServicer_to_server(servicer, server):
                     servicer.ListOutcomes,
                     request_deserializer=berkson__api_dot_v1_dot_suggest__pb2.ListOutcomesRequest.FromString,
                     response_serializer=berkson__api_dot_v1_dot_suggest__pb2.ListOutcomesResponse.SerializeToString,
+            ),
+            'Teach': grpc.unary_unary_rpc_method_handler(
+                    servicer.Teach,
+                    request_deserializer=berkson__api_dot_v1_dot_teach__pb2.TeachRequest.FromString,
+                    response_serializer=berkson__api_dot_v1_dot_teach__pb2.TeachResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -672,6 +690,33 @@ class ReasonerService:
             '/berkson_api.v1.ReasonerService/ListOutcomes',
             berkson__api_dot_v1_dot_suggest__pb2.ListOutcomesRequest.SerializeToString,
             berkson__api_dot_v1_dot_suggest__pb2.ListOutcomesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Teach(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/berkson_api.v1.ReasonerService/Teach',
+            berkson__api_dot_v1_dot_teach__pb2.TeachRequest.SerializeToString,
+            berkson__api_dot_v1_dot_teach__pb2.TeachResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -10,6 +10,7 @@ from berkson_api.v1 import model_pb2 as _model_pb2
 from berkson_api.v1 import problem_pb2 as _problem_pb2
 from berkson_api.v1 import reasoner_pb2 as _reasoner_pb2
 from berkson_api.v1 import suggest_pb2 as _suggest_pb2
+from berkson_api.v1 import teach_pb2 as _teach_pb2
 from berkson_api.v1 import view_pb2 as _view_pb2
 from collections import abc as _abc
 from grpc import aio as _aio
@@ -70,6 +71,8 @@ class ReasonerServiceStub:
     """What to measure so that a query can be recovered, or what to adjust for."""
     ListOutcomes: _grpc.UnaryUnaryMultiCallable[_suggest_pb2.ListOutcomesRequest, _suggest_pb2.ListOutcomesResponse]
     """Every outcome that the sample alone recovers, given some variables."""
+    Teach: _grpc.UnaryUnaryMultiCallable[_teach_pb2.TeachRequest, _teach_pb2.TeachResponse]
+    """Finds a counterexample that meets a teacher's constraints."""
 
 @_typing.type_check_only
 class ReasonerServiceAsyncStub(ReasonerServiceStub):
@@ -106,6 +109,8 @@ class ReasonerServiceAsyncStub(ReasonerServiceStub):
     """What to measure so that a query can be recovered, or what to adjust for."""
     ListOutcomes: _aio.UnaryUnaryMultiCallable[_suggest_pb2.ListOutcomesRequest, _suggest_pb2.ListOutcomesResponse]  # type: ignore[assignment]
     """Every outcome that the sample alone recovers, given some variables."""
+    Teach: _aio.UnaryUnaryMultiCallable[_teach_pb2.TeachRequest, _teach_pb2.TeachResponse]  # type: ignore[assignment]
+    """Finds a counterexample that meets a teacher's constraints."""
 
 class ReasonerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Says what can be recovered from a selected sample, and proves it. The service keeps no state, so
@@ -223,5 +228,13 @@ class ReasonerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_suggest_pb2.ListOutcomesResponse, _abc.Awaitable[_suggest_pb2.ListOutcomesResponse]]:
         """Every outcome that the sample alone recovers, given some variables."""
+
+    @_abc_1.abstractmethod
+    def Teach(
+        self,
+        request: _teach_pb2.TeachRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_teach_pb2.TeachResponse, _abc.Awaitable[_teach_pb2.TeachResponse]]:
+        """Finds a counterexample that meets a teacher's constraints."""
 
 def add_ReasonerServiceServicer_to_server(servicer: ReasonerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -1,0 +1,54 @@
+"""A teacher's constraints, and the example that meets them."""
+
+from __future__ import annotations
+
+from berkson import limits
+from berkson.core.answer import exact
+from berkson.core.problem import Problem
+from berkson.engine.teach import Constraints, Lesson, Pin
+from berkson_api.mapping.audit import check_size
+from berkson_api.mapping.evidence import read_answer, read_model, write_answer
+from berkson_api.v1 import teach_pb2 as pb
+
+
+def read_constraints(request: pb.TeachRequest) -> Constraints:
+    limits.PINS.enforce(len(request.pins))
+    check_size(request.first_world)
+    return Constraints(
+        pins=tuple(map(_read_pin, request.pins)),
+        people=request.people if request.HasField("people") else None,
+        max_selection_ratio=exact(request.max_selection_ratio) if request.max_selection_ratio else None,
+        largest_gap=request.largest_gap,
+        active_arrows=request.active_arrows,
+        reversal=request.reversal,
+        first_world=read_model(request.first_world) if request.HasField("first_world") else None,
+        seed=request.seed,
+    )
+
+
+def _read_pin(pin: pb.Pin) -> Pin:
+    state, world = pin.state if pin.HasField("state") else 1, pin.world if pin.HasField("world") else 1
+    return Pin(pin.variable, pin.given, pin.probability, state, world)
+
+
+def write_lesson(lesson: Lesson) -> pb.TeachResponse:
+    message = pb.TeachResponse(found=lesson.found, reason=lesson.reason)
+    if lesson.answer:
+        write_answer(lesson.answer, message.answer)
+    if lesson.census:
+        message.census.variables.extend(lesson.census.variables)
+        for states, counts in lesson.census.rows.items():
+            row = message.census.rows.add(states=states)
+            row.first_population, row.first_sample, row.second_population, row.second_sample = counts
+    return message
+
+
+def read_lesson(message: pb.TeachResponse, problem: Problem, people: int | None = None) -> Lesson:
+    """The counts are worked out again from the models, which a client has checked."""
+    from berkson.refute.tailoring.inspection import census
+
+    answer = read_answer(message.answer, problem) if message.HasField("answer") else None
+    pair = answer and answer.counterexample
+    if not (message.found and pair):
+        return Lesson(answer, message.reason or "No example was found.")
+    return Lesson(answer, census=census(problem, pair, people) if people else None)
