@@ -140,6 +140,7 @@ def test_numbers_are_exact_or_marked():
     assert number_text(F(1, 3)) == "1/3"
     assert number_text(F(1, 3), decimal=True) == "1/3 (~0.333333)"
     assert number_text(F(1, 3) + F(1, 10**30)) == "~0.333333"
+    assert number_text(1 - F(1, 10**9)) == "1 - 1e-9"
     assert number_text(F(1, 3 * 10**5000)) == "~3.33333e-5001"
 
 

@@ -19,6 +19,7 @@ BAD_INPUT, FAILURE, INTERRUPTED, PIPE_CLOSED = 2, 3, 130, 141
 def main(argv: Sequence[str] | None = None) -> int:
     # Berkson's tables are small, so a pool of BLAS threads would only slow its start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("GRPC_VERBOSITY", "ERROR")  # it would log each retry of a failure that we report
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     try:

@@ -29,6 +29,8 @@ def number_text(number: Fraction, *, decimal: bool = False) -> str:
     if short and (number.denominator == 1 or not decimal):
         return str(number)
     rounded = _SIX_FIGURES.divide(number.numerator, number.denominator)
+    if rounded == 1 and number < 1:  # a probability that is not certain must not look it
+        return f"1 - {number_text(1 - number)}"
     figures = f"{'' if rounded == number else '~'}{rounded:g}"
     return f"{number} ({figures})" if short else figures
 
