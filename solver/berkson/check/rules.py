@@ -130,17 +130,17 @@ def multiply(replay: Replay, term: Term, premises: list[Term], values: list[Valu
 
 
 def divide(replay: Replay, term: Term, premises: list[Term], values: list[Value]) -> Value:
-    """The term has the same districts as the first premise divided by the others."""
-    _require_no_district(_left_over(replay, term, premises[:1], premises[1:]))
-    return replay.algebra.quotient(values[:1], values[1:])
+    """The term has the same districts as the premises, which multiply and divide in turn."""
+    _require_no_district(_left_over(replay, term, premises[::2], premises[1::2]))
+    return replay.algebra.quotient(values[::2], values[1::2])
 
 
 def reweigh(replay: Replay, term: Term, premises: list[Term], values: list[Value]) -> Value:
     """As `divide`, up to districts that do not depend on the outcome, which normalising removes."""
     graph = replay.graph_of(term)
-    left_over = _left_over(replay, term, premises[:1], premises[1:])
+    left_over = _left_over(replay, term, premises[::2], premises[1::2])
     _require_no_district([d for d in left_over if not term.outcome.isdisjoint(d.scope(graph))])
-    return replay.algebra.normalised(replay.algebra.quotient(values[:1], values[1:]), term.outcome)
+    return replay.algebra.normalised(replay.algebra.quotient(values[::2], values[1::2]), term.outcome)
 
 
 def odds_ratio(replay: Replay, term: Term, premises: list[Term], values: list[Value]) -> Value:

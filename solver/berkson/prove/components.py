@@ -49,10 +49,12 @@ class _Factors:
         return laws + [wider for law in laws if (wider := self._widened(law, self.sample))]
 
     def inside_sample(self, goal: Term) -> Term | None:
-        """P(y | do(x), z, S=1), where X cannot affect selection."""
+        """P(y | do(x), z, S=1): the causes of selection as the sample shows them, then each district below."""
         proof, causes = self.proof, self.graph.causes_of_selection
-        if not (goal.do.isdisjoint(causes) and goal.names - self.selection <= self.biased):
+        if not goal.names - self.selection <= self.biased:
             return None
+        if not goal.do.isdisjoint(causes):
+            return self._reselected(goal)
         whole = Term(self.biased - goal.do, goal.do, self.selection)
         early = self.biased & causes
         late = above(self.graph, whole, goal.outcome | goal.given) - early
@@ -66,6 +68,17 @@ class _Factors:
         return proof.by_districts(joint, *found) and proof.conditional(
             joint, goal.outcome, goal.given - causes
         )
+
+    def _reselected(self, goal: Term) -> Term | None:
+        """Where X affects selection, swap the factors of X's districts in the sample's law for those without X."""
+        proof, graph = self.proof, self.graph
+        law = proof.in_sample(above(graph, self.sample, goal.names))
+        before = NOTHING.union(*(part for part in parts(graph, law) if not goal.do.isdisjoint(part)))
+        swapped = [factor(graph, names, law.names) for names in (before, before - goal.do) if names]
+        if not (self._is_district(swapped[0], law) and all(map(self.in_population, swapped))):
+            return None
+        joint = proof.add(Rule.REWEIGH, Term(law.outcome - goal.do, goal.do, self.selection), law, *swapped)
+        return proof.conditional(joint, goal.outcome, goal.given - self.selection)
 
     def in_population(self, term: Term) -> Term | None:
         """P(y | do(x)): show the ancestors that one data set measures, and find each district."""
@@ -123,9 +136,9 @@ class _Factors:
             return None
         smaller = Term(law.outcome - removed, law.do | removed, law.given)
         exact = removed.isdisjoint(above(self.graph, law, self.selection))
-        return self._from_sample(
-            target, self.proof.add(Rule.DIVIDE if exact else Rule.REWEIGH, smaller, law, *divisors)
-        )
+        divisor = self.proof.add(Rule.MULTIPLY, factor(self.graph, removed, law.names), *divisors)
+        self.proof.add(Rule.DIVIDE if exact else Rule.REWEIGH, smaller, law, divisor)
+        return self._from_sample(target, smaller)
 
     def _is_district(self, term: Term, law: Term) -> bool:
         """Whether the term's variables share no district with a selection node."""
@@ -150,7 +163,7 @@ class _Factors:
         return self.proof.conditional(law, law.outcome - early, early)
 
     def _widened(self, known: Term, law: Term) -> Term | None:
-        """P(j | do(f)): the known variables that F leaves alone, and those that they screen from selection."""
+        """P(j | do(f)): the known variables that F leaves alone, and those they screen from selection."""
         proof, graph = self.proof, self.graph
         shared = (known.outcome & law.outcome).difference(graph.descendants(law.do))
         if not graph.acyclic or known.do:

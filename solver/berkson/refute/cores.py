@@ -6,16 +6,14 @@ each is solved under canonical names with a fixed seed, and remembered.
 
 from __future__ import annotations
 
-import math
 import random
-from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
-import numpy as np
-
 from berkson import limits
 from berkson.check import certify
+from berkson.core.answer import Options
 from berkson.core.model import Candidate, Model
 from berkson.core.problem import Problem, Query
 from berkson.errors import EvidenceError
@@ -23,20 +21,26 @@ from berkson.graph.graph import Graph
 from berkson.graph.projection import hidden_cause
 from berkson.limits import Deadline
 from berkson.prove.portfolio import derive
-from berkson.refute.directions import Directions
+from berkson.refute.first_worlds import first_worlds
+from berkson.refute.paths import open_path
 from berkson.refute.shrinking import shrink
+from berkson.refute.treks import Trek
 from berkson.refute.twins import twin
-from berkson.refute.worlds import Space, World
+from berkson.refute.worlds import Space
 
 SMALL = 7  # nodes, up to which the search over the rules takes milliseconds
-_MOST_SLOPES = 100_000  # cells of the data, times entries of the tables
 
 
 def by_cores(problem: Problem, deadline: Deadline, round_number: int) -> Candidate | None:
     """One round of search. Later rounds find other cores, and try more worlds with more states."""
     core = _core(problem, deadline, random.Random(round_number) if round_number else None)
-    if len(core.graph.nodes) + len(core.graph.bidirected) > limits.SEARCH_VARIABLES.most:
-        return None
+    # On the whole graph the shortest open path may have been one that the external data rule out.
+    if path := open_path(core):
+        with suppress(EvidenceError):
+            first, second, at = Trek(core, path).plain(Options())
+            certify(core, first, second, at)
+            return Candidate(first, second, dict.fromkeys(problem.query.variables, 0) | dict(at))
+    limits.CORE_SLOPES.enforce(Space(core).size)
     names = _canonical_names(core)
     canonical = _renamed(core, names)
     found = next(filter(None, (_solved(canonical, n) for n in dict.fromkeys((0, round_number)))), None)
@@ -137,7 +141,7 @@ def _renamed(core: Problem, names: dict[str, str]) -> Problem:
 @lru_cache(maxsize=4096)
 def _solved(core: Problem, round_number: int) -> Candidate | None:
     rng = random.Random(round_number)
-    for space, world in _first_worlds(core, round_number, rng):
+    for space, world in first_worlds(core, round_number, rng):
         if found := twin(space, world, rng):
             try:
                 certify(core, *found)
@@ -145,64 +149,3 @@ def _solved(core: Problem, round_number: int) -> Candidate | None:
                 continue
             return found
     return None
-
-
-def _first_worlds(core: Problem, round_number: int, rng: random.Random) -> Iterator[tuple[Space, World]]:
-    """Noisy parity, in which every edge matters and much cancels; then less regular worlds; then roomier."""
-    binary = Space(core)
-    for irregular in (0, 1, 0.3, 0.6) if not round_number else (rng.random(),):
-        yield binary, _world(binary, irregular, rng)
-    if round_number:
-        for _ in range(4):
-            if roomy := _roomy(binary, rng):
-                yield roomy, _world(roomy, 1, rng)
-                break
-        space = Space(core, _some_states(binary, rng))
-        yield space, _world(space, rng.random(), rng)
-
-
-def _roomy(binary: Space, rng: random.Random) -> Space | None:
-    """Numbers of states with which a typical world has twins, and none to spare."""
-
-    def enough(states: dict[str, int]) -> bool:
-        space = Space(binary.problem, states)
-        directions = Directions(space, _world(space, 1, rng))
-        return bool(directions.best(directions.columns(space.parents)))
-
-    states = _some_states(binary, rng)
-    if not enough(states):
-        return None
-    for v in states:
-        while states[v] > 2 and enough(states | {v: states[v] - 1}):
-            states[v] -= 1
-    return Space(binary.problem, states)
-
-
-def _some_states(binary: Space, rng: random.Random) -> dict[str, int]:
-    """More states for some variables, as far as the tables stay small."""
-    free = [v for v in binary.parents if v not in binary.problem.selection]
-    size, share, states = rng.choice((3, 3, 4, 5)), rng.choice((0.3, 0.6, 1)), dict[str, int]()
-    for v in rng.sample(free, len(free)):
-        if rng.random() < share:
-            space = Space(binary.problem, states | {v: size})
-            entries = sum(math.prod(space.shape(u)) for u in space.parents)
-            if entries * math.prod(space.states[u] for u in binary.problem.graph.observed) <= _MOST_SLOPES:
-                states[v] = size
-    return states
-
-
-def _world(space: Space, irregular: float, rng: random.Random) -> World:
-    return {v: _table(space.shape(v), rng.random() < irregular, rng) for v in space.parents}
-
-
-def _table(shape: tuple[int, ...], irregular: bool, rng: random.Random) -> np.typing.NDArray[np.object_]:
-    """Whole numbers, with the same total in each row."""
-    states, table = shape[-1], np.ones(shape, dtype=object)
-    total = 10 if states < 4 else 20
-    for row in np.ndindex(*shape[:-1]):
-        if irregular:
-            cuts = [0, *sorted(rng.sample(range(1, total), states - 1)), total]
-            table[row] = np.diff(cuts).tolist()
-        elif row:
-            table[(*row, sum(row) % states)] = total - states + 1
-    return table

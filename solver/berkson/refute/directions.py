@@ -31,7 +31,7 @@ def nudged(world: World, entries: Sequence[Entry]) -> World:
 
 def data_slopes(space: Space, batch: World, size: int) -> tuple[Table, Table]:
     """The logarithm of each cell of the data, and its derivative in each of the batch's entries."""
-    shares = [cells / cells.sum(axis=1, keepdims=True) for cells in space.data(batch)]
+    shares = [(t / t.sum(axis=2, keepdims=True)).reshape(len(t), -1) for t in space.conditionals(batch)]
     cells = np.hstack([np.ones((size, 1)), *(np.broadcast_to(s, (size, s.shape[1])) for s in shares)])
     return np.log(cells[0].real), (cells.imag / cells.real).T / _STEP
 
@@ -68,12 +68,14 @@ class Directions:
         _, sizes, rows = np.linalg.svd(self._data[:, columns])
         return rows[int((sizes > 1e-9).sum()) :]
 
-    def pinnable(self, columns: Sequence[int], order: Sequence[int]) -> list[int]:
-        """As many entries as the data leave free, the earliest in `order`: they determine the others."""
+    def pinnable(self, columns: Sequence[int], order: Sequence[str]) -> list[Entry]:
+        """As many entries as the data leave free, from the earliest tables: they determine the others."""
         free, chosen = self.free(columns), []
-        for i in order:
-            if (size := np.linalg.norm(free[:, i])) > 1e-5:
-                chosen.append(i)
-                axis = free[:, i] / size
+        for table in order:
+            inside = np.array([self.entries[i][0] == table for i in columns])
+            while (sizes := (np.linalg.norm(free, axis=0) * inside).round(9)).max() > 1e-5:
+                i = int(np.argmax(sizes))
+                chosen.append(self.entries[columns[i]])
+                axis = free[:, i] / np.linalg.norm(free[:, i])
                 free = free - np.outer(axis, axis @ free)
         return chosen

@@ -16,8 +16,7 @@ from berkson.core.factors import Factor, Table
 from berkson.refute.directions import Entry, data_slopes, nudged
 from berkson.refute.worlds import Space, World
 
-_REFINEMENTS = 4  # each gains about twelve digits
-_LONGEST = 10**18  # denominator
+_DIGITS = 5  # of a denominator, that each refinement lets us recognise
 
 
 class NoSolutionNearby(Exception):
@@ -36,12 +35,12 @@ def solved(
         return second
     values, inverse = _approximate(space, world, second, unknown)
     exact, target = [Fraction(value) for value in values], _shares(space, world)
-    for _ in range(_REFINEMENTS):
+    for refinement in range(2, 5 + len(space.parents) // 3):
         _assign(second, unknown, exact)
         error = (_shares(space, second) / target - 1).astype(float)
         exact = [value - Fraction(step) for value, step in zip(exact, inverse @ error, strict=True)]
-        short = [value.limit_denominator(_LONGEST) for value in exact]
-        if all(abs(a - b) < Fraction(1, 10**6 * b.denominator**2) for a, b in zip(exact, short, strict=True)):
+        short = [value.limit_denominator(10 ** (_DIGITS * refinement)) for value in exact]
+        if all(abs(a - b) < Fraction(1, 10**4 * b.denominator**2) for a, b in zip(exact, short, strict=True)):
             _assign(second, unknown, short)
             if (_shares(space, second) == target).all():
                 return second
@@ -75,4 +74,5 @@ def _assign(world: World, entries: Sequence[Entry], values: Sequence[Fraction] |
 def _shares(space: Space, world: World) -> Table:
     """The data's cells as fractions, laid out as `data_slopes` lays them out."""
     whole = {v: Factor.exact((), table.shape, table.ravel().tolist()).table for v, table in world.items()}
-    return np.hstack([[1], *(cells[0] * Fraction(1, cells.sum()) for cells in space.data(whole))])
+    rows = (t * Fraction(1) / t.sum(axis=2, keepdims=True) for t in space.conditionals(whole))
+    return np.hstack([[1], *(t.ravel() for t in rows)])

@@ -54,24 +54,21 @@ def _near(
     if not best:
         return None
     cell, direction = best
-    if len(tables) == 1 or (len(tables) <= 3 and len(columns) <= _FEW_UNKNOWNS):
+    if len(tables) == 1 or (len(tables) == 2 and len(columns) <= _FEW_UNKNOWNS):
         system = System(space, world, tables, cell)
         if found := next(filter(None, map(system.solve, GAPS)), None):
             return found
-    entries, tried = [directions.entries[i] for i in columns], []
-    for favourite in sorted(tables, key=lambda v: (v not in space.problem.selection, v)) * 2:
-        rank = {v: rng.random() for v in sorted(tables)} | {favourite: -1}
-        pinned = directions.pinnable(columns, sorted(range(len(entries)), key=lambda i: rank[entries[i][0]]))
-        if set(pinned) not in tried:
+    speeds = {directions.entries[i]: speed for i, speed in zip(columns, direction, strict=True)}
+    tried, misses = [], 0
+    for favourite in sorted(tables, key=lambda v: (v not in space.problem.selection, v))[:8] * 2:
+        pinned = directions.pinnable(columns, [favourite, *rng.sample(sorted(tables), len(tables))])
+        if set(pinned) not in tried and misses < 2:  # two misses: the direction holds only to first order
             tried.append(set(pinned))
             try:
-                second = _along(
-                    space, world, dict(zip(entries, direction, strict=True)), [entries[i] for i in pinned]
-                )
+                if second := _along(space, world, speeds, pinned):
+                    return Candidate(space.model(world), space.model(second), space.cell(cell))
             except newton.NoSolutionNearby:
-                return None  # the direction holds only to first order
-            if second:
-                return Candidate(space.model(world), space.model(second), space.cell(cell))
+                misses += 1
     return None
 
 
@@ -80,7 +77,9 @@ def _along(space: Space, world: World, direction: dict[Entry, float], pinned: li
     unknown = [entry for entry in direction if entry not in pinned]
     fastest, fastest_pin = (max(abs(direction[entry]) for entry in part) for part in (direction, pinned))
     for stride in (0.2, -0.2, 0.05, 0.005):
-        grid = 10 ** math.ceil(math.log10(2 * fastest / fastest_pin / abs(stride)))
+        grid = 10 ** math.ceil(
+            math.log10((2 if abs(stride) > 0.1 else 20) * fastest / fastest_pin / abs(stride))
+        )
         steps = {entry: Fraction(round(grid * stride * direction[entry] / fastest), grid) for entry in pinned}
         pins = {
             (v, i): Fraction(world[v][i], world[v][i[:-1]].sum()) + step for (v, i), step in steps.items()
@@ -105,11 +104,11 @@ class System:
                     self.entries.append((v, (*row, state)))
                 table[(*row, -1)] = 1 - table[row][:-1].sum()
             self._facts += [f"(> {smt_text(entry)} 0)" for entry in table.flat]
-        for (ours,), (theirs,) in zip(space.data(world), space.data(unknown, last=tables), strict=True):
-            # Neighbouring cells share the most factors, so their equations repeat the most.
-            for i in range(1, len(ours)):
-                j = i & i - 1
-                self._facts.append(f"(= {smt_text(theirs[i] * ours[j] - theirs[j] * ours[i])} 0)")
+        for (ours,), (theirs,) in zip(
+            space.conditionals(world), space.conditionals(unknown, tables), strict=True
+        ):
+            differences = theirs[:, 1:] * ours[:, :1] - theirs[:, :1] * ours[:, 1:]
+            self._facts += [f"(= {smt_text(difference)} 0)" for difference in differences.flat]
         top, bottom = space.query(world)
         self._value = Fraction(top.flat[cell], bottom.flat[cell])
         self._at = space.cell(cell)

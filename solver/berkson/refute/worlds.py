@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Mapping
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from berkson.core.districts import districts
 from berkson.core.factors import Factor, Table, multiply
 from berkson.core.model import Mechanism, Model
 from berkson.core.problem import Problem
-from berkson.core.term import Kind
+from berkson.core.term import NOTHING, Kind, Names
 from berkson.graph.projection import hidden_cause
 
 World = dict[str, Table]
@@ -21,7 +24,7 @@ _BATCH = ""  # no variable has this name
 
 
 class Space:
-    """A problem's graph with a hidden cause behind each `<->` edge, and a number of states for each variable."""
+    """A problem's graph with a hidden cause behind each `<->` edge, and each variable's number of states."""
 
     def __init__(self, problem: Problem, states: Mapping[str, int] | None = None) -> None:
         graph, self.problem = problem.graph, problem
@@ -56,6 +59,36 @@ class Space:
         tables = [self._law(world, sorted(names), held, (), last) for names, held in sets if names]
         return [t.reshape(len(t), -1) for t in tables]
 
+    def conditionals(self, world: World, last: Collection[str] = ()) -> list[Table]:
+        """Each measured variable given the rest of its data set, by batch, row and state, up to each row's total.
+
+        Positive data are equal when these are, and these stay small however long the graph is.
+        """
+        tables = [self._product(world, members, names, held, last) for members, names, held in self._blankets]
+        return [table.reshape(len(table), -1, table.shape[-1]) for table in tables]
+
+    @cached_property
+    def _blankets(self) -> list[tuple[set[str], list[str], Names]]:
+        """For each measured variable: the tables that bear on it, their variables with it last, and those held."""
+        problem, found = self.problem, []
+        for measured, held in (
+            (problem.biased, problem.selection),
+            *((m, NOTHING) for m in problem.external),
+        ):
+            scopes = {d: d.scope(problem.graph) for d in districts(problem.graph, measured | held, ())}
+            for v in sorted(measured):
+                near = sorted((d for d in scopes if v in scopes[d]), key=lambda d: min(d.members))
+                members = {u for d in near for u in d.members}
+                members |= {u for w in members for u in self.parents[w] if u not in problem.graph.parents}
+                found.append((members, [*sorted({u for d in near for u in scopes[d]} - held - {v}), v], held))
+        return found
+
+    @property
+    def size(self) -> int:
+        """The cells of the data times the entries of the tables, which is what their derivatives cost."""
+        cells = sum(math.prod(self.states[v] for v in names) for _, names, _ in self._blankets)
+        return cells * sum(math.prod(self.shape(v)) for v in self.parents)
+
     def query(self, world: World, last: Collection[str] = ()) -> tuple[Table, Table]:
         """The query's numerators and denominators, with an axis for each variable of `cell_names`."""
         query = self.problem.query
@@ -83,13 +116,18 @@ class Space:
         do: Collection[str],
         last: Collection[str],
     ) -> Table:
-        """A batch axis, then `names`. The tables in `last` are costly, so they are multiplied in last."""
         needed = {*names, *held}
         for v in reversed(self.parents):
             if v in needed and v not in do:
                 needed.update(self.parents[v])
+        return self._product(world, needed.difference(do), names, held, last)
+
+    def _product(
+        self, world: World, tables: set[str], names: list[str], held: Collection[str], last: Collection[str]
+    ) -> Table:
+        """A batch axis, then `names`. The tables in `last` are costly, so they are multiplied in last."""
         factors = []
-        for v in sorted((v for v in self.parents if v in needed and v not in do), key=last.__contains__):
+        for v in sorted((v for v in self.parents if v in tables), key=last.__contains__):
             family = (*self.parents[v], v)
             factors.append(
                 Factor((_BATCH,) * (world[v].ndim - len(family)) + family, world[v]).at(
