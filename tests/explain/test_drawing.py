@@ -45,7 +45,7 @@ def test_every_node_and_edge_is_drawn_apart_and_in_view(graphviz, monkeypatch):
         monkeypatch.setitem(sys.modules, "pygraphviz", None)
         layout._dot.cache_clear()
     rng = random.Random(0)
-    for size in (1, 2, 5, 12, 30):
+    for size in (0, 1, 2, 5, 12, 30):
         names = [f"{'long name ' * rng.randrange(4)}{i}" for i in range(size)]
         pairs = [(rng.choice(names), rng.choice(names)) for _ in range(2 * size)]
         graph = Graph(pairs, [(a, b) for a, b in pairs[:3] if a != b], nodes=names, cyclic=True)

@@ -71,7 +71,7 @@ export const GALLERY = {
   Studies: [
     {
       title: "Berkson’s paradox",
-      story: "Two unrelated diseases can each put a person in hospital. Among patients they look related, and hospital records cannot tell whether they are.",
+      story: "Two unrelated diseases can each put a person in hospital, so among patients they may look related. Hospital records cannot even tell how common gallstones are.",
       graph: "Diabetes -> Hospital\nGallstones -> Hospital\nHospital [selected]",
       query: "P(Gallstones | Diabetes)",
     },

@@ -25,7 +25,7 @@ export const show = latest(async (signal, { problem, answer }, measure) => {
   try {
     const { sets = [], headline } = await call("Suggest", { problem, most: MOST_SETS }, signal);
     const found = sets.map(({ variables }) => variables).filter(Boolean);
-    const sentence = `An unbiased study of ${found.length > 1 ? "any one of these sets" : "this"} makes it recoverable.`;
+    const sentence = `One more unbiased study makes the query recoverable${found.length > 1 ? ": any of these" : ""}.`;
     put(found.length ? sentence : headline, ...found.map((names) => button(`Measure ${names.join(", ")}`, () => measure(names))));
   } catch (error) {
     put(words(refusal(error)));

@@ -12,11 +12,15 @@ const status = element("p", { className: "note", role: "status" });
 let move;
 
 export function hide() {
-  move?.cancel();
+  stop();
   $("sliders").hidden = true;
 }
 
-export const stop = () => move?.cancel();
+/** While the question changes, the sliders belong to an answer that is on its way out. */
+export function stop() {
+  move?.cancel();
+  $("sliders").inert = true;
+}
 
 /** `present` sets out another answer to the same problem, and `moved` is told that the state has changed. */
 export function show({ problem, answer }, selection, present, moved) {
@@ -43,7 +47,7 @@ export function show({ problem, answer }, selection, present, moved) {
   };
   status.textContent = "Move a slider for a new pair of worlds.";
   $("sliders").replaceChildren(element("legend", {}, "Who is selected in world 1"), ...rows.map(({ label }) => label), status);
-  $("sliders").hidden = false;
+  $("sliders").hidden = $("sliders").inert = false;
   const linked = state.extra.pins.split(",");
   if (linked.length === rows.length && linked.every((text) => valueOf(text) > 0 && valueOf(text) < 1)) {
     rows.forEach((row, i) => row.set(linked[i]));

@@ -71,7 +71,7 @@ def relevant_part(graph: Graph, first: Iterable[str]) -> Graph:
         return graph
     kept: set[str] = set()
     edges = 0
-    waiting = list(itertools.islice(dict.fromkeys(first), _PART_NODES)) or [graph.nodes[0]]
+    waiting = [v for v in dict.fromkeys(first) if v in graph.parents][:_PART_NODES] or [graph.nodes[0]]
     for v in waiting:
         if v in kept:
             continue

@@ -111,7 +111,7 @@ def _by_graphviz(graph: Graph, sizes: Mapping[str, Size]) -> tuple[dict[str, Poi
 
 def _bulk(points: Sequence[Point]) -> float:
     xs, ys = [p.real for p in points], [p.imag for p in points]
-    return max(max(xs) - min(xs), (max(ys) - min(ys)) * 1.2)
+    return max(max(xs) - min(xs), (max(ys) - min(ys)) * 1.2) if points else 0
 
 
 @lru_cache(maxsize=64)

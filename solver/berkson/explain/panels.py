@@ -86,10 +86,11 @@ def _yes(answer: Answer) -> Content:
         for line in lines[:MOST_ROWS]
     ]
     relation = "is the cross-product ratio of" if query.kind is Kind.ODDS_RATIO else "="
+    left_side = [query_mathml(query), tag("span.relation", relation)]
     formula = formula_mathml(answer.formula) if answer.formula else None
     return [
         scrolling(
-            tag("div.formula", query_mathml(query), tag("span.relation", relation), formula), "The formula"
+            tag("div.formula", tag("div", left_side), tag("div", formula)), "The formula"
         ),
         tag("h3", "Derivation"),
         tag("ol.steps", steps),
