@@ -15,5 +15,6 @@ COMMANDS = {
     "estimate": "estimate a query from your own files, with intervals",
     "suggest": "list what to measure, or what to adjust for",
     "outcomes": "list the outcomes that the sample alone recovers",
+    "audit": "check a saved or foreign claim",
     "serve": "run the gRPC service and the web page",
 }
