@@ -16,5 +16,6 @@ COMMANDS = {
     "suggest": "list what to measure, or what to adjust for",
     "outcomes": "list the outcomes that the sample alone recovers",
     "audit": "check a saved or foreign claim",
+    "teach": "make a counterexample to a teacher's constraints",
     "serve": "run the gRPC service and the web page",
 }
