@@ -17,5 +17,6 @@ COMMANDS = {
     "outcomes": "list the outcomes that the sample alone recovers",
     "audit": "check a saved or foreign claim",
     "teach": "make a counterexample to a teacher's constraints",
+    "exercises": "write a set of exercises with their answers",
     "serve": "run the gRPC service and the web page",
 }
