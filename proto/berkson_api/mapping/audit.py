@@ -10,10 +10,10 @@ from berkson.core.problem import Problem
 from berkson.engine.audit import Claim, Finding, OfferedPair, Report, Witness
 from berkson.errors import InputError
 from berkson_api.mapping import evidence
-from berkson_api.mapping.json import read_json
+from berkson_api.mapping.json import M, read_json, write_json
 from berkson_api.mapping.problem import read_query
 from berkson_api.v1 import audit_pb2 as pb
-from berkson_api.v1 import evidence_pb2
+from berkson_api.v1 import evidence_pb2, problem_pb2
 
 FORMAT_VERSION = 1
 
@@ -23,9 +23,10 @@ _VERSION = re.compile(r'"format(?:V|_v)ersion"\s*:\s*"?(\d{1,9})')
 _STRING_OR_NUMBER = re.compile(r'("(?:[^"\\]++|\\.)*+")|(-?\d[\d.eE+-]*+)')
 
 
-def read_claim_file(text: str) -> pb.AuditRequest:
+def read_file(text: str, kind: type[M]) -> M:
+    """A saved answer or a model, as a program or a person wrote it."""
     try:
-        return read_json(text, pb.AuditRequest)
+        return read_json(text, kind)
     except InputError as error:
         if "line" in error.details:
             raise
@@ -33,7 +34,12 @@ def read_claim_file(text: str) -> pb.AuditRequest:
     if version := _VERSION.search(text):
         check_version(int(version[1]))
     # People write 0.2 without quotes. Quoting it keeps its digits, and proto3 takes any number in quotes.
-    return read_json(_STRING_OR_NUMBER.sub(lambda found: found[1] or f'"{found[2]}"', text), pb.AuditRequest)
+    return read_json(_STRING_OR_NUMBER.sub(lambda found: found[1] or f'"{found[2]}"', text), kind)
+
+
+def saved_text(problem: problem_pb2.AskRequest, answer: evidence_pb2.AskResponse) -> str:
+    saved = pb.AuditRequest(problem=problem, answer=answer, format_version=FORMAT_VERSION)
+    return write_json(saved, indent=2) + "\n"
 
 
 def check_version(version: int) -> None:

@@ -7,8 +7,9 @@ from berkson.core.answer import exact
 from berkson.core.problem import Problem
 from berkson.engine.teach import Constraints, Lesson, Pin
 from berkson_api.mapping.audit import check_size
-from berkson_api.mapping.evidence import read_answer, read_model, write_answer
+from berkson_api.mapping.evidence import read_answer, read_model, write_answer, write_model
 from berkson_api.v1 import teach_pb2 as pb
+from berkson_api.v1.problem_pb2 import AskRequest
 
 
 def read_constraints(request: pb.TeachRequest) -> Constraints:
@@ -29,6 +30,26 @@ def read_constraints(request: pb.TeachRequest) -> Constraints:
 def _read_pin(pin: pb.Pin) -> Pin:
     state, world = pin.state if pin.HasField("state") else 1, pin.world if pin.HasField("world") else 1
     return Pin(pin.variable, pin.given, pin.probability, state, world)
+
+
+def write_constraints(constraints: Constraints, problem: AskRequest) -> pb.TeachRequest:
+    first = constraints.first_world
+    request = pb.TeachRequest(
+        problem=problem,
+        people=constraints.people,
+        max_selection_ratio=str(constraints.max_selection_ratio or ""),
+        largest_gap=constraints.largest_gap,
+        active_arrows=constraints.active_arrows,
+        reversal=constraints.reversal,
+        first_world=None if first is None else write_model(first),
+        seed=constraints.seed % 2**32,
+    )
+    for pin in constraints.pins:
+        chance = str(pin.probability)
+        request.pins.add(
+            variable=pin.variable, given=pin.given, probability=chance, state=pin.state, world=pin.world
+        )
+    return request
 
 
 def write_lesson(lesson: Lesson) -> pb.TeachResponse:

@@ -91,7 +91,12 @@ def _tailored(
     problem, base = answer.problem, Candidate(plain.first, plain.second, plain.at)
     closed, found, limit = None, None, f" within {options.seconds:g} s"
     with suppress(OutOfTime):
-        closed = accepted(problem, variations(problem, base, constraints, deadline), constraints, options)
+        closed = accepted(
+            problem,
+            variations(problem, base, constraints, options.min_probability, deadline),
+            constraints,
+            options,
+        )
         if closed and not constraints.largest_gap and (not constraints.seed or len(base.first) > _FEW):
             return closed, ""
         seconds = deadline.remaining - _GRACE
@@ -116,7 +121,10 @@ def _searched(
         better = Trek(problem, answer.path).wished(options)
         if better and (
             pair := accepted(
-                problem, variations(problem, better, constraints, deadline), constraints, options
+                problem,
+                variations(problem, better, constraints, options.min_probability, deadline),
+                constraints,
+                options,
             )
         ):
             return pair, ""

@@ -29,7 +29,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     claim = parser.add_argument_group("a claim about GRAPH and QUERY (with none, GRAPH is a saved answer)")
     claim.add_argument("--verdict", choices=["recoverable", "not-recoverable"], type=_spelt)
     claim.add_argument("--formula", metavar="TEXT", help="this formula gives the query")
-    claim.add_argument("--adjust", metavar="A,B", action="append", help='adjusting for these does; "" for none')
+    claim.add_argument(
+        "--adjust", metavar="A,B", action="append", help='adjusting for these does; "" for none'
+    )
     claim.add_argument("--models", metavar="FILE", help='a counterexample, as {"first": ..., "second": ...}')
     parser.add_argument("--script", metavar="FILE", help="write the counterexample as a stand-alone program")
     add_json(parser)

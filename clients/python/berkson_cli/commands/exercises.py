@@ -30,7 +30,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_constraints(parser)
     parser.add_argument("--count", type=count, default=5, metavar="N", help="how many exercises (default: 5)")
     parser.add_argument("--output", default="-", metavar="FILE", help="write the exercises there")
-    parser.add_argument("--answers", metavar="FILE", help="write the answers there, and not after the exercises")
+    parser.add_argument(
+        "--answers", metavar="FILE", help="write the answers there, and not after the exercises"
+    )
     add_server(parser)
 
 
@@ -54,7 +56,9 @@ def run(arguments: Namespace) -> None:
 
         made = exercises(arguments.count, problem, wanted, options, teacher)
     if len(made) < arguments.count:
-        terminal.warn(f"found {len(made)} of the {arguments.count} exercises asked for. {reasons[-1]}".strip())
+        terminal.warn(
+            f"found {len(made)} of the {arguments.count} exercises asked for. {reasons[-1]}".strip()
+        )
     if not made:
         return
     sheet, key = (text(made, reversal=wanted.reversal) for text in (questions_text, answers_text))

@@ -149,9 +149,18 @@ class _Audit:
         return Report(Finding.UNDECIDED, reason, answer)
 
     def adjustment(self, covariates: tuple[str, ...]) -> Report:
+        from berkson.prove.pairs import adjustment_derivation
+
         problem = self.problem
         if own := problem.goal.names.intersection(covariates):
             raise EvidenceError(f"{listed(own)} is in the query, so it cannot be adjusted for")
+        if steps := adjustment_derivation(problem, covariates):
+            derived = check_derivation(problem, steps)
+            answer = Answer(problem, Verdict.RECOVERABLE, "adjustment", derived, steps)
+            reason = (
+                f"Adjusting for {listed(covariates) or 'nothing'} gives the query, as a derivation shows."
+            )
+            return Report(Finding.UPHELD, reason, answer)
         readings = adjustment_formulas(problem, covariates)
         check_formula(problem, readings[0])
         formula = next(filter(Identities(problem, self.deadline).is_query, readings), readings[0])

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
 
 from berkson import limits
@@ -11,6 +12,14 @@ from berkson.core.answer import exact
 from berkson.core.model import Model
 from berkson.core.term import quoted, spell
 from berkson.errors import InputError
+from berkson.formats import parse_names
+
+EXTREME = Fraction(1, 100)  # the least entry for the largest gap, which is otherwise only approached
+
+_SETTING = r'\s*+("(?:[^"\\]|\\.)*+"|[^"=,|()]++)\s*+=\s*+([0-9]{1,9})\s*+'
+_PIN = re.compile(
+    rf"(?i:pr?)\s*\((?P<entry>{_SETTING}(?:\|{_SETTING}(?:,{_SETTING})*)?)\)\s*=(?P<probability>.+)"
+)
 
 
 @dataclass(frozen=True, init=False)
@@ -38,6 +47,19 @@ class Pin:
         if world not in (1, 2):
             raise InputError("a pin's world is 1 or 2", "BAD_PIN")
 
+    @classmethod
+    def parse(cls, text: str, world: int = 1) -> Pin:
+        """Such as "P(S=1 | Y=0) = 1/5"."""
+        limits.EXPRESSION_TOKENS.enforce(len(text))
+        form = _PIN.fullmatch(text.strip())
+        if not form:
+            raise InputError(f'a pin is written as "P(S=1 | Y=0) = 1/5", unlike {text[:60]!r}', "BAD_PIN")
+        settings = [(parse_names(name), int(state)) for name, state in re.findall(_SETTING, form["entry"])]
+        (variable, state), *given = (("".join(names), state) for names, state in settings)
+        if len({variable, *dict(given)}) <= len(given):
+            raise InputError(f"the pin {text[:60]!r} repeats a variable", "BAD_PIN")
+        return cls(variable, dict(given), form["probability"], state, world)
+
     def __str__(self) -> str:
         given = [f"{quoted(v)}={state}" for v, state in self.given.items()]
         return spell("P", [f"{quoted(self.variable)}={self.state}"], [], given)[:200]
@@ -45,7 +67,7 @@ class Pin:
 
 @dataclass(frozen=True)
 class Constraints:
-    pins: Sequence[Pin] = field(default=())
+    pins: Sequence[Pin] = ()
     people: int | None = None  # each world, and its sample, is whole counts out of this many
     max_selection_ratio: Fraction | None = None  # between any two of one node's chances of selecting
     largest_gap: bool = False

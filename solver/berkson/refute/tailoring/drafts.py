@@ -10,8 +10,8 @@ import numpy as np
 
 from berkson.core.answer import Options
 from berkson.core.factors import Factor, Table
-from berkson.core.model import Candidate
-from berkson.refute.tailoring.constraints import Constraints
+from berkson.core.model import Candidate, Model
+from berkson.refute.tailoring.constraints import EXTREME, Constraints
 from berkson.refute.tailoring.inspection import Entries, treatment
 from berkson.refute.tailoring.parts import Part
 from berkson.refute.tailoring.system import System
@@ -21,7 +21,6 @@ from berkson.refute.worlds import Space
 _GAPS = (Fraction(1, 10), Fraction(1, 50), Fraction(1, 1000))
 _MARGINS = (Fraction(1, 10), Fraction(1, 50), Fraction(1, 500))
 _FLOORS = (Fraction(1, 20), Fraction(1, 100), Fraction(1, 10_000))
-EXTREME = Fraction(1, 100)  # the floor for the largest gap, which would otherwise only be approached
 
 
 def draft(
@@ -56,13 +55,20 @@ def draft(
     query = space.problem.query
     at = {v: 1 if v in query.outcome else rng.randrange(space.states[v]) for v in space.cell_names}
     if constraints.reversal:
-        if treatment(query) not in space.parents or not treatment(query):
-            return None
         at |= {v: 1 for v in at if v == treatment(query)}
-    gap = max(options.min_gap or 0, _GAPS[leniency])
+    gap = options.min_gap or (_GAPS[leniency] * rng.randint(1, 2))
     return System(
         space, (first, second), constraints, at, rng.randrange(2), gap, _MARGINS[leniency], floor, grids
     )
+
+
+def regridded(system: System, base: Candidate, rng: random.Random) -> Model:
+    """The known pair's first world, on the system's grids."""
+    space, source, world = system.space, Entries(base.first), {}
+    for v, grid in system.grids.items():
+        old = None if system.constraints.active_arrows and space.parents[v] else spread(source[v], space, v)
+        world[v] = _shared(old, space.shape(v), max(system.floor, Fraction(rng.randint(1, 2), 10)), grid, rng)
+    return space.model(world)
 
 
 def spread(table: Factor, space: Space, v: str) -> Table | None:

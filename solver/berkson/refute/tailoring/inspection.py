@@ -106,7 +106,9 @@ def effects(query: Query, pair: Counterexample) -> list[Fraction]:
 def census(problem: Problem, pair: Counterexample, people: int) -> Census | None:
     """The observed variables of the two worlds as counts out of `people`, unless one is not whole."""
     states = states_of(pair.first) | states_of(pair.second)
-    names = problem.graph.sorted(problem.graph.observed.intersection([*states, *problem.query.outcome]))
+    names = problem.graph.sorted(
+        problem.graph.observed.intersection([*states, *problem.query.outcome, treatment(problem.query)])
+    )
     if math.prod(states.get(v, 2) for v in names) > min(people, limits.LISTING_LENGTH.most):
         return None
     columns: list[Mapping[tuple[int, ...], Fraction]] = []

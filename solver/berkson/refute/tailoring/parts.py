@@ -102,7 +102,7 @@ def _space(problem: Problem, edges: set[Edge], nodes: list[str], states: dict[st
     if query.kind is Kind.POTENTIAL_OUTCOME:  # which tables fix only where treatment cannot affect selection
         affected = graph.descendants(query.do)
         edges = {(a, b) for a, b in edges if a not in affected or b not in problem.selection}
-    kept = {*nodes, *query.outcome, *(v for edge in edges for v in edge)}
+    kept = {*nodes, *query.outcome, *filter(None, [treatment(query)]), *(v for edge in edges for v in edge)}
     if len(kept) > _MOST_VARIABLES:
         return None
     latent = sorted(kept - graph.observed - problem.selection)

@@ -19,13 +19,14 @@ from berkson.core.problem import Problem
 from berkson.errors import EvidenceError, LimitError, OutOfTime
 from berkson.limits import Deadline
 from berkson.refute.tailoring.constraints import Constraints
-from berkson.refute.tailoring.drafts import draft, spread
+from berkson.refute.tailoring.drafts import draft, regridded, spread
 from berkson.refute.tailoring.exact import completed
 from berkson.refute.tailoring.guide import Guide, rounding_order, widened
 from berkson.refute.tailoring.inspection import Entries, unmet
 from berkson.refute.tailoring.parts import Part
 from berkson.refute.tailoring.sieve import sieved
 from berkson.refute.tailoring.system import System
+from berkson.refute.tailoring.templates import variations
 
 ROUNDS = 90  # a count and not a time, so that a seed gives the same example on any machine
 _ROUNDS_A_LENIENCY = 10
@@ -68,7 +69,7 @@ def search(
             if not system or not 0 < len(system.unknowns) <= _MOST_UNKNOWNS:
                 continue
             if best:
-                system = replace(system, gap=best.gap + max(1, best.gap) / 500)
+                system = replace(system, gap=best.gap + max(Fraction(1), best.gap) / 500)
             found = accepted(problem, _candidates(system, base, number, rng, deadline), constraints, options)
             if found and not constraints.largest_gap:
                 return found
@@ -82,6 +83,13 @@ def _candidates(
 ) -> Iterator[Candidate | None]:
     if system.grids:
         yield sieved(system, rng.getrandbits(32))
+        if system.constraints.people and system.constraints.first_world is None:
+            # What a sample shows can be whole counts although its tables are not round.
+            first = regridded(system, base, rng)
+            plain = replace(system.constraints, seed=0)
+            yield from variations(
+                system.space.problem, Candidate(first, first, system.at), plain, system.floor, deadline
+            )
         if number % 4 < 3:
             return
     free = list(range(len(system.unknowns)))

@@ -20,15 +20,17 @@ from berkson.core.model import Candidate, Mechanism, Model
 from berkson.core.problem import Problem
 from berkson.errors import EvidenceError, LimitError
 from berkson.limits import Deadline
-from berkson.refute.tailoring.constraints import Constraints, Pin
+from berkson.refute.tailoring.constraints import EXTREME, Constraints, Pin
 from berkson.refute.tailoring.inspection import COIN, Entries
 
 
 def variations(
-    problem: Problem, base: Candidate, constraints: Constraints, deadline: Deadline
+    problem: Problem, base: Candidate, constraints: Constraints, floor: Fraction | None, deadline: Deadline
 ) -> Iterator[Candidate]:
     ours, theirs = ([pin for pin in constraints.pins if pin.world == world] for world in (1, 2))
     with suppress(EvidenceError, LimitError, IndexError, ZeroDivisionError):
+        if constraints.largest_gap and constraints.first_world is None and not constraints.pins:
+            yield from _opposed(problem, base, constraints, floor or EXTREME, deadline)
         if constraints.first_world is not None:
             first = constraints.first_world
         else:
@@ -42,6 +44,32 @@ def variations(
         )
 
 
+def _opposed(
+    problem: Problem, base: Candidate, constraints: Constraints, floor: Fraction, deadline: Deadline
+) -> Iterator[Candidate]:
+    """Two worlds that select in opposite ways, and whose sample is the base's first world with little noise."""
+    tables, ratio = Entries(base.first), constraints.max_selection_ratio or (1 - floor) / floor
+    low = max(floor, 1 / (1 + ratio))
+    selection = [m.variable for m in base.first if m.variable in problem.selection and len(m.parents) == 1]
+    if not selection or any(m.states != 2 for m in base.first):
+        return
+    (s, *_), half = selection, Fraction(1, 2)
+    parent = tables[s].names[0]
+    # Tilting makes some entries smaller, so the links may have to start further from the floor.
+    for noise in (floor, min(half, floor / (2 * low))):
+        sharp = {True: 1 - noise, False: noise}
+        level = tuple(
+            m._replace(probabilities=tuple(p if p == half else sharp[p > half] for p in m.probabilities))
+            for m in base.first
+            if m.parents and m.variable != s
+        )
+        level += (Mechanism(s, (), COIN),)
+        pins = [[Pin(s, {parent: way}, low), Pin(s, {parent: 1 - way}, 1 - low)] for way in (0, 1)]
+        first, second = (_through_selection(problem, level, own, deadline) for own in pins)
+        if min(p for m in first + second for p in m.probabilities) >= floor:
+            yield Candidate(first, second, base.at)
+
+
 def _reselected(problem: Problem, model: Model, constraints: Constraints) -> Model:
     """The model with other chances of selection, if the seed or a bound on their ratio asks for them."""
     ratio = constraints.max_selection_ratio
@@ -50,7 +78,7 @@ def _reselected(problem: Problem, model: Model, constraints: Constraints) -> Mod
     rng = random.Random(constraints.seed)
     high = Fraction(rng.randint(12, 19), 20)
     low = max(high / ratio if ratio else 0, Fraction(rng.randint(1, 8) * (not constraints.largest_gap), 20))
-    low = low or Fraction(1, 100)
+    low = low or EXTREME
 
     def reselected(entries: tuple[Fraction, ...]) -> tuple[Fraction, ...]:
         chances = [high if p == max(entries[1::2]) else low for p in entries[1::2]]
@@ -83,7 +111,8 @@ def _with(model: Model, tables: Sequence[Factor]) -> Model:
 
 def _through_selection(problem: Problem, first: Model, pins: Sequence[Pin], deadline: Deadline) -> Model:
     """The world that gives the first's sample when it selects as the pins say, and otherwise at random."""
-    selection = [m.variable for m in first if m.variable in problem.selection and m.parents]
+    selective = [m.variable for m in first if m.parents] + [pin.variable for pin in pins if pin.given]
+    selection = [s for s in dict.fromkeys(selective) if s in problem.selection]
     level = _pinned(tuple(Mechanism(s, (), COIN) for s in selection), pins)
     ours, theirs, weights = Entries(first), Entries(level), []
     for s in selection:

@@ -1,0 +1,110 @@
+"""A set of exercises: different examples for one problem, or for a round of common study designs."""
+
+from __future__ import annotations
+
+import itertools
+import random
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+from berkson import limits
+from berkson.core.answer import Options
+from berkson.core.problem import Problem
+from berkson.engine.pose import pose
+from berkson.engine.teach import Constraints, Lesson, teach
+from berkson.errors import InputError
+
+_PEOPLE = 1000
+_TRIES = 4  # seeds in a row that may give nothing new before a problem is dropped
+
+
+class Design(NamedTuple):
+    story: str
+    graph: str
+    query: str
+    external: tuple[tuple[str, ...], ...] = ()
+
+
+DESIGNS = (
+    Design(
+        "A case-control study recruits people according to whether they have the disease.",
+        "Exposure -> Disease -> S",
+        "P(Disease | Exposure)",
+    ),
+    Design(
+        "Patients leave a trial early, depending both on their treatment and on how well they are doing.",
+        "Treatment -> Recovery -> S; Treatment -> S",
+        "P(Recovery | do(Treatment))",
+    ),
+    Design(
+        "A survey reaches older people more often than younger ones. A census gives the population's ages.",
+        "Age -> Exercise -> Health; Age -> Health; Age -> S",
+        "P(Health | do(Exercise))",
+        (("Age",),),
+    ),
+    Design(
+        "A survey reaches older people more often than younger ones, and there is no census.",
+        "Age -> Exercise -> Health; Age -> Health; Age -> S",
+        "P(Health | do(Exercise))",
+    ),
+    Design(
+        "A hospital studies two diseases among its own patients. Either disease can lead to admission.",
+        "Diabetes -> S; Gallstones -> S; Diabetes -> Gallstones",
+        "OR(Gallstones, Diabetes)",
+    ),
+    Design(
+        "A case-control study recruits according to disease alone, and reports an odds ratio.",
+        "Exposure -> Disease -> S",
+        "OR(Disease, Exposure)",
+    ),
+    Design(
+        "A registry holds the patients whose symptoms brought them to a clinic.",
+        "Drug -> Illness -> Symptoms -> S",
+        "P(Illness | Drug)",
+    ),
+    Design(
+        "A cohort enrols exposed workers more often than unexposed ones.",
+        "Exposure -> Disease; Exposure -> S",
+        "P(Disease | Exposure)",
+    ),
+)
+
+
+class Exercise(NamedTuple):
+    story: str
+    lesson: Lesson  # which has an answer: a counterexample, or a formula
+
+
+Teacher = Callable[[Problem, Constraints, Options | None], Lesson]
+
+
+def exercises(
+    count: int,
+    problem: Problem | None = None,
+    constraints: Constraints | None = None,
+    options: Options | None = None,
+    teacher: Teacher = teach,
+) -> list[Exercise]:
+    """`count` different exercises, or as many as were found. The designs are in whole counts by default."""
+    limits.EXERCISES.enforce(count)
+    constraints = constraints or Constraints()
+    if count < 1:
+        raise InputError("a set needs at least one exercise", "BAD_OPTION")
+    if problem:
+        posed = [("", problem)]
+    elif constraints.pins or constraints.first_world is not None:
+        raise InputError("pins and a first world need a graph and a query", "BAD_OPTION")
+    else:
+        posed = [(d.story, pose(d.graph, d.query, external=d.external, selection=["S"])) for d in DESIGNS]
+        constraints = replace(constraints, people=constraints.people or _PEOPLE)
+    rng, found, misses = random.Random(constraints.seed), list[Exercise](), [0] * len(posed)
+    for i, (story, question) in itertools.cycle(enumerate(posed)):
+        if len(found) == count or min(misses) >= _TRIES:
+            break
+        if misses[i] < _TRIES:
+            lesson = teacher(question, replace(constraints, seed=rng.randrange(1, 2**32)), options)
+            new = lesson.answer and all(lesson.answer != other.lesson.answer for other in found)
+            found += [Exercise(story, lesson)] * bool(new)
+            misses[i] = _TRIES if not lesson.found else 0 if new else misses[i] + 1
+    return found

@@ -1,0 +1,109 @@
+"""Examples for teaching, and sets of exercises with their answers, as plain text."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from berkson.core.answer import Answer
+from berkson.core.problem import Problem
+from berkson.core.term import Kind, quoted
+from berkson.engine.exercises import Exercise
+from berkson.engine.teach import Lesson
+from berkson.explain.findings import model_text, paragraph
+from berkson.explain.sentences import names_text, number_text
+from berkson.explain.worlds import cell_query, table
+from berkson.refute.tailoring.inspection import Census, effects, treatment
+
+_MOST_EDGES = 60
+
+
+def lesson_text(lesson: Lesson, *, reversal: bool = False) -> str:
+    if not (lesson.found and lesson.answer):
+        return "\n\n".join(
+            [paragraph(f"NONE FOUND. {lesson.reason}"), *map(str, filter(None, [lesson.answer]))]
+        )
+    return _solution(lesson, reversal)
+
+
+def questions_text(exercises: Sequence[Exercise], *, reversal: bool = False) -> str:
+    return _numbered("Exercise", [_question(exercise, reversal) for exercise in exercises])
+
+
+def answers_text(exercises: Sequence[Exercise], *, reversal: bool = False) -> str:
+    return _numbered("Answer", [_solution(exercise.lesson, reversal) for exercise in exercises])
+
+
+def _numbered(word: str, texts: list[str]) -> str:
+    titled = ((f"{word} {number}", text) for number, text in enumerate(texts, 1))
+    return "\n\n\n".join(f"{title}\n{'=' * len(title)}\n\n{text}" for title, text in titled) + "\n"
+
+
+def _question(exercise: Exercise, reversal: bool) -> str:
+    answer, census = exercise.lesson.answer, exercise.lesson.census
+    assert answer
+    problem, pair = answer.problem, answer.counterexample
+    sections = [paragraph(exercise.story), _setting(problem)]
+    if not pair:
+        sections.append(f"Give a formula for {problem.query} in terms of the data, and justify each step.")
+        return "\n\n".join(filter(None, sections))
+    sections.append(f"Here is one world that fits the graph:\n{model_text(problem, pair.first)}")
+    if census:
+        sections.append(_census_text(census, worlds=1))
+    wanted = "reverses the direction of the effect" if reversal else "gives it another value"
+    sections.append(
+        f"(a) Compute {cell_query(problem.query, pair.at)} in this world.\n"
+        f"(b) Find a second world that fits the graph and gives the same data, but {wanted}.\n"
+        f"(c) What follows about recovering {problem.query} from such data?"
+    )
+    return "\n\n".join(filter(None, sections))
+
+
+def _setting(problem: Problem) -> str:
+    graph = problem.graph
+    kinds = (("->", graph.directed), ("<->", graph.bidirected))
+    edges = [f"{quoted(a)} {arrow} {quoted(b)}" for arrow, pairs in kinds for a, b in pairs]
+    more = f", and {len(edges) - _MOST_EDGES:,} more edges" * (len(edges) > _MOST_EDGES)
+    selected = " and ".join(f"{quoted(s)}=1" for s in graph.selection)
+    sentences = [
+        f"The graph is {', '.join(edges[:_MOST_EDGES]) or 'without edges'}{more}.",
+        f"A unit is in the sample when {selected}." if selected else "The sample is unbiased.",
+        f"The sample measures {names_text(graph.sorted(problem.biased)) or 'nothing'}.",
+        *(f"An unbiased data set measures {names_text(graph.sorted(names))}." for names in problem.external),
+    ]
+    return paragraph(" ".join(sentences))
+
+
+def _solution(lesson: Lesson, reversal: bool) -> str:
+    assert lesson.answer
+    sections = [str(lesson.answer)]
+    if reversal:
+        sections.append(_reversal_text(lesson.answer))
+    if lesson.census:
+        sections.append(_census_text(lesson.census, worlds=2))
+    return "\n\n".join(filter(None, sections))
+
+
+def _reversal_text(answer: Answer) -> str:
+    query, pair = answer.problem.query, answer.counterexample
+    if not pair or query.kind is Kind.ODDS_RATIO:
+        return "The odds ratio is above 1 in one world and below 1 in the other." if pair else ""
+    first, second = (
+        f"{'raises' if change > 0 else 'lowers'} it by {number_text(abs(change))}"
+        for change in effects(query, pair)
+    )
+    x = quoted(treatment(query) or "")
+    return paragraph(
+        f"As for that probability, changing {x} from 0 to 1 {first} in world 1, and {second} in world 2."
+    )
+
+
+def _census_text(census: Census, worlds: int) -> str:
+    titles = (
+        ["people", "in the sample"] if worlds == 1 else ["world 1", "its sample", "world 2", "its sample"]
+    )
+    rows = [
+        [*map(str, cell), *(f"{n:,}" for n in counts[: len(titles)])] for cell, counts in census.rows.items()
+    ]
+    totals = [f"{sum(column):,}" for column in zip(*census.rows.values(), strict=True)][: len(titles)]
+    footer = ["total", *[""] * (len(census.variables) - 1), *totals]
+    return f"Out of {totals[0]} people:\n{table([[*map(quoted, census.variables), *titles], *rows, footer])}"

@@ -1,0 +1,70 @@
+"""What an audit found, as plain text."""
+
+from __future__ import annotations
+
+import itertools
+import textwrap
+
+from berkson.check.tables import states_of
+from berkson.core.model import Model
+from berkson.core.problem import Problem
+from berkson.core.term import quoted, spell
+from berkson.engine.audit import Report, Witness
+from berkson.explain.sentences import names_text, number_text
+from berkson.explain.worlds import cell_query, table
+
+_MOST_ROWS = 64
+
+
+def report_text(problem: Problem, report: Report) -> str:
+    sections = [paragraph(str(report))]
+    if report.witness:
+        sections.append(_witness_text(problem, report.witness))
+    if report.answer:
+        sections.append(f"{'What does hold' if report.witness else 'The evidence'}:\n\n{report.answer}")
+    return "\n\n".join(sections)
+
+
+def paragraph(text: str) -> str:
+    return textwrap.fill(text, 100, break_long_words=False, break_on_hyphens=False)
+
+
+def _witness_text(problem: Problem, witness: Witness) -> str:
+    spare = [f"{quoted(v)}={state}" for v, state in witness.at.items() if v not in problem.query.variables]
+    rows = [
+        [cell_query(problem.query, witness.at), number_text(witness.true_value, decimal=True)],
+        [
+            f"the formula{' at ' * bool(spare)}{', '.join(spare[:8])}",
+            number_text(witness.formula_value, decimal=True),
+        ],
+    ]
+    return f"The model:\n{model_text(problem, witness.model)}\n\nIn it:\n{table(rows)}"
+
+
+def model_text(problem: Problem, model: Model) -> str:
+    """One model's tables, causes first."""
+    graph, states = problem.graph, states_of(model)
+    rows = (
+        [
+            spell(
+                "P",
+                [f"{quoted(v)}={cell[-1]}"],
+                [],
+                [f"{quoted(p)}={s}" for p, s in zip(parents, cell, strict=False)],
+            ),
+            number_text(entry),
+        ]
+        for v, parents, entries, size in sorted(model, key=lambda m: graph.rank.get(m.variable, -1))
+        for cell, entry in zip(
+            itertools.product(*(range(states[u]) for u in (*parents, v))), entries, strict=True
+        )
+        if size > 2 or cell[-1]
+    )
+    shown = list(itertools.islice(rows, _MOST_ROWS))
+    lines = [table(shown)] if shown else []
+    if next(rows, None):
+        lines.append("  The other entries are in the JSON form.")
+    tabled = {m.variable for m in model}
+    if coins := [v for v in dict.fromkeys([*states, *graph.nodes]) if v not in tabled]:
+        lines.append(f"  {names_text(coins)} {'is a fair coin' if len(coins) == 1 else 'are fair coins'}.")
+    return "\n".join(lines)

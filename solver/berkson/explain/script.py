@@ -1,0 +1,179 @@
+"""A counterexample as a program that a referee can read and run without Berkson."""
+
+from __future__ import annotations
+
+from berkson.check.tables import states_of
+from berkson.core.model import Counterexample, Model
+from berkson.core.problem import Problem
+from berkson.core.term import Kind, Names
+from berkson.explain.worlds import cell_query
+
+_WHOLE_GRAPH = 200  # edges or nodes, up to which the script lists them all
+
+_HEAD = '''\
+"""Two causal models that fit one graph and give the same data, yet give different answers to a query.
+
+Run this with Python 3.9 or later. It uses exact arithmetic, and stops at the first check that fails.
+"""
+import graphlib, heapq, itertools, math, sys
+from fractions import Fraction
+'''
+
+_MODELS = """
+# variable: (parents, states, P(variable | parents), row by row with its own state last).
+# A variable with no table is a fair coin, and one that is not in NODES is a hidden cause."""
+
+_CHECKS = '''
+
+def require(holds, claim):
+    if not holds:
+        sys.exit(f"FAILED: {claim}")
+
+
+def tables(model):
+    """Each variable's table as (names, {cell: whole number}), in proportion to its probabilities."""
+    names = {*OUTCOME, *DO, *GIVEN, *SELECTION, *FIRST, *SECOND}
+    names.update(p for m in (FIRST, SECOND) for parents, _, _ in m.values() for p in parents)
+    model = {v: model.get(v, ((), 2, "1/2 1/2")) for v in sorted(names)}
+    graphlib.TopologicalSorter({v: model[v][0] for v in model}).prepare()  # raises on a cycle
+    result, children = {}, {}
+    for v, (parents, states, text) in model.items():
+        for p in parents:
+            require(v in NODES and (p not in NODES or (p, v) in DIRECTED), f"the edge {(p, v)!a} exists")
+            children.setdefault(p, set()).add(v)
+        entries = [Fraction(p) for p in text.split()]
+        cells = list(itertools.product(*(range(model[u][1]) for u in (*parents, v))))
+        sums = {sum(entries[i : i + states]) for i in range(0, len(entries), states)}
+        require(len(entries) == len(cells) and min(entries) >= 0 and sums == {1}, f"{v!a} has a valid table")
+        scale = math.lcm(*(p.denominator for p in entries))
+        result[v] = ((*parents, v), {cell: int(p * scale) for cell, p in zip(cells, entries)})
+    for u in children.keys() - NODES:
+        require(len(children[u]) < 2 or tuple(sorted(children[u])) in BIDIRECTED, f"{u!a} is a <-> edge")
+    return result
+
+
+def total(factors, fixed):
+    """The sum of a product of tables over all cells that agree with `fixed`, one variable at a time."""
+    alive, holders = {}, {}
+    for i, (names, table) in enumerate(factors):
+        fits = lambda cell: all(fixed.get(v, state) == state for v, state in zip(names, cell))
+        alive[i] = names, {cell: weight for cell, weight in table.items() if weight and fits(cell)}
+        for v in names:
+            holders.setdefault(v, set()).add(i)
+    width = lambda v: len({u for i in holders[v] for u in alive[i][0]})
+    queue = sorted((width(v), v) for v in holders)
+    while queue:
+        size, v = heapq.heappop(queue)
+        if v in holders and size == width(v):
+            names, product, used = (), {(): 1}, holders.pop(v)
+            for own, table in map(alive.pop, used):
+                new, rows = tuple(u for u in own if u not in names), {}
+                for cell, weight in table.items():
+                    key = tuple(state for u, state in zip(own, cell) if u in names)
+                    rows.setdefault(key, []).append((tuple(cell[own.index(u)] for u in new), weight))
+                shared = [names.index(u) for u in own if u in names]
+                product = {cell + more: a * b for cell, a in product.items()
+                           for more, b in rows.get(tuple(cell[k] for k in shared), ())}
+                names += new
+            k, summed = names.index(v), {}
+            for cell, weight in product.items():
+                summed[cell[:k] + cell[k + 1 :]] = summed.get(cell[:k] + cell[k + 1 :], 0) + weight
+            alive[min(used)] = names[:k] + names[k + 1 :], summed
+            for u in alive[min(used)][0]:
+                holders[u] = holders[u] - used | {min(used)}
+                heapq.heappush(queue, (width(u), u))
+    return math.prod(table.get((), 0) for _, table in alive.values())
+
+
+def overlap(one, other, measured, held):
+    """The sum, over the cells of a data set, of its weight in one model times its weight in the other."""
+    copy = lambda v, side: (v, 0 if v in measured or v in held else side)
+    factors = [(tuple(copy(v, side) for v in names), table)
+               for side, model in ((1, one), (2, other)) for names, table in model.values()]
+    return total(factors, {(s, 0): 1 for s in held})
+
+
+def positive(model, measured, held):
+    states = {v: max(model[v][1])[-1] + 1 for v in measured if v in model}
+    possible = {v: (names, {cell: min(w, 1) for cell, w in t.items()}) for v, (names, t) in model.items()}
+    ways, selected = overlap(possible, possible, measured, held), dict.fromkeys(held, 1)
+    if 0 < ways * math.prod(states.values()) == total(possible.values(), selected) ** 2:
+        return True  # every cell can come about in the same number of ways
+    cells = itertools.product(*map(range, states.values()))
+    return all(total(possible.values(), {**dict(zip(states, cell)), **selected}) for cell in cells)
+
+
+def answer(model):
+    if KIND == "potential outcome":  # which is the effect in the sample, if treatment cannot affect selection
+        causes, seen = list(SELECTION), set(SELECTION)
+        for v in causes:
+            causes += set(model[v][0]) - seen
+            seen.update(model[v][0])
+        require(seen.isdisjoint(DO), "the treatment does not affect selection")
+    weight = lambda cell: total([model[v] for v in model if v not in DO], {**DO, **GIVEN, **cell})
+    if KIND == "odds ratio":
+        n = lambda *cell: weight(dict(zip(OUTCOME, cell)))
+        return Fraction(n(1, 1) * n(0, 0), n(1, 0) * n(0, 1))
+    return Fraction(weight(OUTCOME), weight({}))
+
+
+a, b = tables(FIRST), tables(SECOND)
+print("Both models fit the graph.")
+for measured, held in [(BIASED, SELECTION), *((names, set()) for names in EXTERNAL)]:
+    require(positive(a, measured, held), "every cell of the data is positive")
+    # By Cauchy and Schwarz, two tables are proportional exactly when this holds.
+    ab, aa, bb = (overlap(*pair, measured, held) for pair in ((a, b), (a, a), (b, b)))
+    require(0 < ab * ab == aa * bb, "the models give the same data")
+print("They give exactly the same data, which are strictly positive.")
+values = answer(a), answer(b)
+require(values[0] != values[1] and values == tuple(map(Fraction, VALUES)), "the answers differ as stated")
+sys.stdout.reconfigure(errors="backslashreplace")
+print(f"Yet {QUERY} is {values[0]} in the first and {values[1]} in the second: it is not recoverable.")
+'''
+
+
+def counterexample_script(problem: Problem, pair: Counterexample) -> str:
+    """Names appear only as string literals, so none can become code."""
+    graph, query = problem.graph, problem.query
+    mentioned = {*states_of(pair.first), *states_of(pair.second), *query.variables, *graph.selection}
+    whole = max(len(graph.nodes), len(graph.directed) + len(graph.bidirected)) <= _WHOLE_GRAPH
+    nodes = set(graph.nodes) if whole else mentioned.intersection(graph.nodes)
+
+    def listing(names: Names | set[str] | list[tuple[str, str]]) -> str:
+        return f"set({sorted(names)!r})"
+
+    def cell(names: tuple[str, ...]) -> dict[str, int]:
+        return {v: pair.at[v] for v in names}
+
+    odds = query.kind is Kind.ODDS_RATIO
+    lines = [
+        _HEAD,
+        "# The graph."
+        if whole
+        else "# The graph, on the variables that the models use. All others are fair coins.",
+        f"NODES = {listing(nodes)}",
+        f"DIRECTED = {listing([edge for edge in graph.directed if nodes.issuperset(edge)])}",
+        f"BIDIRECTED = {listing([edge for edge in graph.bidirected if nodes.issuperset(edge)])}",
+        "# The data: BIASED where every SELECTION node is 1, and each of EXTERNAL in the whole population.",
+        f"SELECTION = {listing(problem.selection)}",
+        f"BIASED = {listing(problem.biased & nodes)}",
+        f"EXTERNAL = [{', '.join(listing(measured & nodes) for measured in problem.external)}]",
+        "# The query, and its value in each model.",
+        f"QUERY, KIND = {cell_query(query, pair.at)!r}, {query.kind.value!r}",
+        f"OUTCOME = {list(query.outcome) if odds else cell(query.outcome)!r}",
+        f"DO = {cell(query.do)!r}",
+        f"GIVEN = {cell(query.given) | dict.fromkeys(query.selected, 1)!r}",
+        f"VALUES = {str(pair.first_value)!r}, {str(pair.second_value)!r}",
+        _MODELS,
+        f"FIRST = {_literal(pair.first)}",
+        f"SECOND = {_literal(pair.second)}",
+    ]
+    return "\n".join(lines) + "\n" + _CHECKS
+
+
+def _literal(model: Model) -> str:
+    rows = (
+        f"    {m.variable!r}: {(m.parents, m.states, ' '.join(map(str, m.probabilities)))!r},\n"
+        for m in model
+    )
+    return "{\n" + "".join(rows) + "}"
