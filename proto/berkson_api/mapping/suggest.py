@@ -23,6 +23,7 @@ _ENDINGS = {
     pb.LISTING_ENDING_COMPLETE: Ending.COMPLETE,
     pb.LISTING_ENDING_LENGTH: Ending.LENGTH,
     pb.LISTING_ENDING_TIME: Ending.TIME,
+    pb.LISTING_ENDING_WORK: Ending.WORK,
 }
 
 
@@ -34,8 +35,8 @@ def read_topic(number: pb.SuggestTopic.ValueType) -> Topic:
 
 def write_suggestions(found: Suggestions) -> pb.SuggestResponse:
     message = pb.SuggestResponse(
-        finding=f"SUGGEST_FINDING_{found.finding.name}",
-        ending=f"LISTING_ENDING_{found.ending.name}",
+        finding=pb.SuggestFinding.Value(f"SUGGEST_FINDING_{found.finding.name}"),
+        ending=pb.ListingEnding.Value(f"LISTING_ENDING_{found.ending.name}"),
         headline=headline(found),
         ending_text=ending_text(found),
     )

@@ -88,6 +88,8 @@ class _ListingEndingEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Listing
     """It has as many items as were asked for. There may be more."""
     LISTING_ENDING_TIME: _ListingEnding.ValueType  # 3
     """Its time ran out. There may be more."""
+    LISTING_ENDING_WORK: _ListingEnding.ValueType  # 4
+    """A proof or a search met a limit on its size. There may be more."""
 
 class ListingEnding(_ListingEnding, metaclass=_ListingEndingEnumTypeWrapper):
     """Why a list stops where it does."""
@@ -99,6 +101,8 @@ LISTING_ENDING_LENGTH: ListingEnding.ValueType  # 2
 """It has as many items as were asked for. There may be more."""
 LISTING_ENDING_TIME: ListingEnding.ValueType  # 3
 """Its time ran out. There may be more."""
+LISTING_ENDING_WORK: ListingEnding.ValueType  # 4
+"""A proof or a search met a limit on its size. There may be more."""
 Global___ListingEnding: _TypeAlias = ListingEnding  # noqa: Y015
 
 @_typing.final
@@ -221,7 +225,7 @@ class Suggestion(_message.Message):
     IN_ORDER_FIELD_NUMBER: _builtins.int
     cost: _builtins.float
     in_order: _builtins.bool
-    """No cheaper set is missing from the list."""
+    """No cheaper set is missing from the list. If false, even a part of this set may be enough."""
     @_builtins.property
     def variables(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
