@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from berkson.core.answer import Answer
 from berkson.engine.audit import rulings
 from berkson.errors import EvidenceError
 from berkson.limits import Deadline
@@ -10,7 +11,7 @@ from berkson_api.mapping.problem import read_options, read_problem
 from berkson_api.v1.audit_pb2 import AuditRequest, AuditResponse
 
 
-def audit(request: AuditRequest, deadline: Deadline) -> AuditResponse:
+def audit(request: AuditRequest, deadline: Deadline, known: Answer | None = None) -> AuditResponse:
     if request.HasField("format_version"):
         check_version(request.format_version)
     problem, options = read_problem(request.problem), read_options(request.problem.options)
@@ -18,7 +19,7 @@ def audit(request: AuditRequest, deadline: Deadline) -> AuditResponse:
         claim = read_claim(request, problem)
     except EvidenceError as error:
         return write_report(rulings.failed(error))
-    report = rulings.audit(problem, claim, options, deadline)
+    report = rulings.audit(problem, claim, options, deadline, known=known)
     response = write_report(report)
     if request.want_script and report.answer and report.answer.counterexample:
         from berkson.explain.script import counterexample_script

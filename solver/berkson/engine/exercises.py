@@ -103,7 +103,11 @@ def exercises(
         if len(found) == count or min(misses) >= _TRIES:
             break
         if misses[i] < _TRIES:
-            lesson = teacher(question, replace(constraints, seed=rng.randrange(1, 2**32)), options)
+            seeded = replace(constraints, seed=rng.randrange(1, 2**32))
+            # A story is only true of a world in which its arrows matter.
+            lesson = teacher(
+                question, replace(seeded, active_arrows=seeded.active_arrows or bool(story)), options
+            )
             new = lesson.answer and all(lesson.answer != other.lesson.answer for other in found)
             found += [Exercise(story, lesson)] * bool(new)
             misses[i] = _TRIES if not lesson.found else 0 if new else misses[i] + 1

@@ -1,4 +1,4 @@
-"""Rule on a claim. Offered evidence is only checked; a claim without any sends the engine to look for some."""
+"""Rule on a claim. Offered evidence is only checked; without any, the engine looks for some."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from berkson import formats, limits
-from berkson.check import check_derivation
+from berkson.check import check_answer, check_derivation
 from berkson.core.answer import Answer, Options, Verdict
 from berkson.core.formula import Formula
 from berkson.core.problem import Problem
@@ -22,17 +22,22 @@ def audit(
     claim: Claim | Answer | Verdict | Formula | str,
     options: Options | None = None,
     deadline: Deadline | None = None,
+    *,
+    known: Answer | None = None,
 ) -> Report:
     """Uphold the claim, refute it, or say that it is undecided. Bare text is a formula.
 
     Searches end undecided after `options.seconds`. Past `deadline`, OutOfTime is raised.
+    `known` is an answer to the problem from elsewhere, which is checked and then stands in for `ask`.
     """
     if isinstance(claim, Answer):
         claim = Claim.of(claim)
     elif not isinstance(claim, Claim):
         claim = Claim(claim) if isinstance(claim, Verdict) else Claim(formula=claim)
+    if known:
+        check_answer(known := replace(known, problem=problem))
     try:
-        return _Audit(problem, options or Options(), deadline or Deadline()).of(claim)
+        return _Audit(problem, options or Options(), deadline or Deadline(), known).of(claim)
     except EvidenceError as error:
         return failed(error)
 
@@ -43,8 +48,8 @@ def failed(error: EvidenceError) -> Report:
 
 
 class _Audit:
-    def __init__(self, problem: Problem, options: Options, deadline: Deadline) -> None:
-        self.problem, self.options, self.deadline = problem, options, deadline
+    def __init__(self, problem: Problem, options: Options, deadline: Deadline, known: Answer | None) -> None:
+        self.problem, self.options, self.deadline, self.known = problem, options, deadline, known
         self.searching = Deadline(options.seconds, within=deadline)
 
     def of(self, claim: Claim) -> Report:
@@ -132,7 +137,7 @@ class _Audit:
         from berkson.engine.ask import solve_quickly
 
         identical = Identities(self.problem, self.deadline).is_query(formula)
-        answer = solve_quickly(self.problem, Options(seconds=self.options.seconds))
+        answer = self.known or solve_quickly(self.problem, Options(seconds=self.options.seconds))
         if not identical and (witness := self.witness(formula, answer)):
             return _wrong(witness, answer)
         answer = answer or self.solved()
@@ -185,7 +190,7 @@ class _Audit:
     def solved(self) -> Answer:
         from berkson.engine.ask import solve
 
-        return solve(self.problem, self.options, self.deadline)
+        return self.known or solve(self.problem, self.options, self.deadline)
 
 
 def _wrong(witness: Witness, answer: Answer | None) -> Report:

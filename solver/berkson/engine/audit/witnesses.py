@@ -36,6 +36,7 @@ Edge = tuple[str, str, str]
 _FRACTION_COST = 64  # in machine words: arithmetic on fractions is that much slower
 _CORES, _MODELS_A_PART = 3, 4
 _MANY_EDGES = 200
+_CELLS = 8  # among which the largest error is shown
 
 
 def witness_by_trials(problem: Problem, formula: Formula, deadline: Deadline) -> Witness | None:
@@ -48,7 +49,7 @@ def witness_by_trials(problem: Problem, formula: Formula, deadline: Deadline) ->
                 model = _random_model(problem, edges, 2 + (trial == _MODELS_A_PART - 1 and not found), rng)
                 found += filter(None, [witness_in(problem, formula, model, deadline)])
         if found:
-            return max(found, key=lambda witness: abs(witness.true_value - witness.formula_value))
+            return _worst(found)
     return None
 
 
@@ -109,14 +110,21 @@ def witness_in(problem: Problem, formula: Formula, model: Model, deadline: Deadl
     crossed = query.outcome if query.kind is Kind.ODDS_RATIO else ()
     named = [v for v in dict.fromkeys((*query.variables, *result.names)) if v not in crossed]
     varied = [v for v in named if v in states]
-    for values in itertools.product(*(reversed(range(states[v])) for v in varied)):
+    found: list[Witness] = []
+    for tried, values in enumerate(itertools.product(*(reversed(range(states[v])) for v in varied))):
         deadline.enforce()
         at = dict.fromkeys(named, 1) | dict(zip(varied, values, strict=True))
         table = result.at(at).spread(crossed)
-        value = _cross_product(table) if crossed else table[()]
+        value = _cross_product(table) if crossed else Fraction(table.item())
         if value != (true := query_value(query, tables, at)):
-            return Witness(model, at, true, Fraction(value))
-    return None
+            found.append(Witness(model, at, true, value))
+        if found and tried >= _CELLS:
+            break
+    return _worst(found)
+
+
+def _worst(witnesses: list[Witness]) -> Witness | None:
+    return max(witnesses, key=lambda witness: abs(witness.true_value - witness.formula_value), default=None)
 
 
 def _cross_product(table: Table) -> Fraction:

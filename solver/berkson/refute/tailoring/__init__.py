@@ -1,1 +1,1 @@
-"""Counterexamples made to constraints. Nothing here is trusted: the checker and `inspection` test each result."""
+"""Counterexamples made to constraints. The checker, and then `inspection`, test each result."""

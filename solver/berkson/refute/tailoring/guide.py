@@ -70,7 +70,7 @@ class Guide:
         return errors[0].real, errors[: len(free)].imag.T / _NUDGE, sum(e.shape[1] for e in equal)
 
     def rounded(self, values: Table, order: list[int]) -> tuple[dict[int, Fraction], Table]:
-        """Exact values for those entries in `order` that can take round ones, and a solution that has them."""
+        """Round values for those entries in `order` that can take one, and a solution that has them."""
         unknowns, free = self.system.unknowns, list(range(len(values)))
         place, exact = {u[:3]: i for i, u in enumerate(unknowns)}, dict[int, Fraction]()
         _, slopes, equations = self._linearised(values, free)

@@ -24,7 +24,7 @@ COIN = (Fraction(1, 2), Fraction(1, 2))
 
 
 class Census(NamedTuple):
-    """For each cell: the people in the first world and in its sample, then in the second and in its sample."""
+    """For each cell, the people in the first world, its sample, the second world and its sample."""
 
     variables: tuple[str, ...]
     rows: dict[tuple[int, ...], tuple[int, ...]]

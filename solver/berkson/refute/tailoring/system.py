@@ -1,4 +1,4 @@
-"""The conditions on two worlds, written once for floats, which guide, and for polynomials, which Z3 solves."""
+"""The conditions on two worlds, written once for the floats that guide and the polynomials that Z3 solves."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ class Unknown(NamedTuple):
 
     world: int
     variable: str
-    index: tuple[int, ...]
+    cell: tuple[int, ...]
     rest: tuple[int, ...]
 
 
@@ -95,8 +95,9 @@ class System:
                 if v not in filled:
                     tables[v] = np.repeat(tables[v].astype(values.dtype), len(values), axis=0)
                     filled.add(v)
-                tables[v][:, *index] += values[:, column]
-                tables[v][:, *rest] -= values[:, column]
+                entries = np.moveaxis(tables[v], 0, -1)
+                entries[index] += values[:, column]
+                entries[rest] -= values[:, column]
         return tables
 
     def candidate(self, values: list[Fraction]) -> Candidate:
@@ -144,7 +145,7 @@ class System:
 
         def value(at: dict[str, int]) -> tuple[Table, Table]:
             cell = tuple(at[v] for v in self.space.cell_names)
-            return tops[:, *cell], bottoms[:, *cell]
+            return np.moveaxis(tops, 0, -1)[cell], np.moveaxis(bottoms, 0, -1)[cell]
 
         (top, bottom), query = value(self.at), self.space.problem.query
         if not self.constraints.reversal:

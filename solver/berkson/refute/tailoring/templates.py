@@ -47,7 +47,7 @@ def variations(
 def _opposed(
     problem: Problem, base: Candidate, constraints: Constraints, floor: Fraction, deadline: Deadline
 ) -> Iterator[Candidate]:
-    """Two worlds that select in opposite ways, and whose sample is the base's first world with little noise."""
+    """Two worlds that select in opposite ways. Their sample is the base's first world, with little noise."""
     tables, ratio = Entries(base.first), constraints.max_selection_ratio or (1 - floor) / floor
     low = max(floor, 1 / (1 + ratio))
     selection = [m.variable for m in base.first if m.variable in problem.selection and len(m.parents) == 1]
@@ -77,7 +77,10 @@ def _reselected(problem: Problem, model: Model, constraints: Constraints) -> Mod
         return model
     rng = random.Random(constraints.seed)
     high = Fraction(rng.randint(12, 19), 20)
-    low = max(high / ratio if ratio else 0, Fraction(rng.randint(1, 8) * (not constraints.largest_gap), 20))
+    low = max(
+        high / ratio if ratio else Fraction(0),
+        Fraction(rng.randint(1, 8) * (not constraints.largest_gap), 20),
+    )
     low = low or EXTREME
 
     def reselected(entries: tuple[Fraction, ...]) -> tuple[Fraction, ...]:
@@ -120,12 +123,11 @@ def _through_selection(problem: Problem, first: Model, pins: Sequence[Pin], dead
         ratio = ours[s].spread(names)[..., 1] / theirs[s].spread(names)[..., 1]
         weights.append(Factor(names, np.stack([1 - ratio / ratio.max(), ratio / ratio.max()], axis=-1)))
     weighed, held = _with(first, weights), dict.fromkeys(selection, 1)
-    causes = [f.names[-1] for f in factors_above(read_tables(weighed), selection, {})]
+    causes = {v: ours[v] for f in factors_above(read_tables(weighed), selection, {}) for v in f.names}
     tilted = []
-    for v in dict.fromkeys([*causes, *(p for weight in weights for p in weight.names)]):
-        if v not in problem.selection:
+    for old in causes.values():
+        if problem.selection.isdisjoint(old.names):
             deadline.enforce()
-            old = ours[v]
             joint = np.array([*distribution(weighed, old.names, held).values()]).reshape(old.table.shape)
             tilted.append(Factor(old.names, joint / joint.sum(axis=-1, keepdims=True)))
     return _with(first, [*tilted, *(theirs[m.variable] for m in level)])

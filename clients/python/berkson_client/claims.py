@@ -1,0 +1,44 @@
+"""Re-check what a server says of an audit or of an example for teaching. Importing this registers both."""
+
+from __future__ import annotations
+
+from berkson.core.answer import Answer, Verdict
+from berkson.engine.teach import Lesson
+from berkson.errors import EvidenceError, listed
+from berkson.limits import Deadline
+from berkson_api.handlers.audit import audit
+from berkson_api.mapping.problem import read_options, read_problem
+from berkson_api.mapping.teach import read_constraints, write_lesson
+from berkson_api.v1.audit_pb2 import AuditRequest, AuditResponse
+from berkson_api.v1.teach_pb2 import TeachRequest, TeachResponse
+from berkson_client.recheck import proved, recheck
+
+
+@recheck.register
+def _audit(request: AuditRequest, response: AuditResponse) -> None:
+    """Only the search for an answer needs the server, so the ruling is made again here, from that answer."""
+    problem = read_problem(request.problem)
+    known = Answer(problem, Verdict.UNKNOWN, limit="the server's own limit")
+    if response.HasField("answer"):
+        known = proved(response.answer, problem, read_options(request.problem.options))
+    response.CopyFrom(audit(request, Deadline(), known))
+
+
+@recheck.register
+def _teach(request: TeachRequest, response: TeachResponse) -> None:
+    from berkson.refute.tailoring.inspection import census, unmet
+
+    problem, constraints = read_problem(request.problem), read_constraints(request)
+    answer = proved(response.answer, problem) if response.HasField("answer") else None
+    pair = answer and answer.counterexample
+    if not (response.found or pair):
+        lesson = Lesson(answer, response.reason or "No example was found.")
+    elif not pair:
+        raise EvidenceError("the server says that it found an example, and gave none")
+    elif faults := unmet(problem, pair, constraints, read_options(request.problem.options)):
+        raise EvidenceError(f"the server's example does not meet {listed(faults)}")
+    else:
+        lesson = Lesson(
+            answer, census=census(problem, pair, constraints.people) if constraints.people else None
+        )
+    response.CopyFrom(write_lesson(lesson))
