@@ -14,7 +14,7 @@ from berkson_api.v1.estimate_pb2 import EstimateRequest, EstimateResponse
 
 
 def estimate(request: EstimateRequest, deadline: Deadline) -> EstimateResponse:
-    """Uploads are parsed in a worker. Its scratch folder is made here, so that it goes even if that is killed."""
+    """Uploads are parsed in a worker. Its scratch folder is made here, to go even if that is killed."""
     deadline = Deadline(limits.SECONDS.most, within=deadline)
     with tempfile.TemporaryDirectory(prefix="berkson-") as scratch:
         reply = workers.run(_in_worker, request.SerializeToString(), scratch, deadline, deadline=deadline)
@@ -29,7 +29,9 @@ def _in_worker(request: bytes, scratch: str, deadline: Deadline) -> bytes:
         tempfile.tempdir = None
 
 
-def estimate_here(request: EstimateRequest, deadline: Deadline, paths: Sequence[object] = ()) -> EstimateResponse:
+def estimate_here(
+    request: EstimateRequest, deadline: Deadline, paths: Sequence[object] = ()
+) -> EstimateResponse:
     """In this process. The command line gives `paths`, the sample's first, in place of the files' bytes."""
     from berkson.estimation.run import estimate
 

@@ -33,7 +33,7 @@ def read_data(message: pb.DataSet, source: object = None) -> Data:
         count = f"cell_{count}"
     columns: dict[str, list[object]] = {v: [cell.levels[i] for cell in cells] for i, v in enumerate(names)}
     columns[count] = [cell.count for cell in cells]
-    return Data(columns, **options | {"weight": count, "count": None})
+    return replace(Data(columns, **options), weight=count, count=None)
 
 
 def read_settings(message: pb.EstimateSettings) -> dict[str, Any]:
@@ -69,7 +69,9 @@ def measured_problem(asked: AskRequest, response: pb.EstimateResponse) -> Proble
     """The question that was asked, with what the data were found to measure."""
     request = AskRequest(biased=response.biased, external=response.external)
     request.MergeFrom(
-        AskRequest(graph=asked.graph, query=asked.query, selection=asked.selection, no_selection=asked.no_selection)
+        AskRequest(
+            graph=asked.graph, query=asked.query, selection=asked.selection, no_selection=asked.no_selection
+        )
     )
     return read_problem(request)
 
@@ -110,6 +112,10 @@ def read_estimate(message: pb.EstimateResponse, problem: Problem) -> Estimate:
 
 def _set_fields(message: Message) -> dict[str, Any]:
     return {
-        field.name: dict(value) if isinstance(value, Mapping) else tuple(value) if field.is_repeated else value
+        field.name: dict(value)
+        if isinstance(value, Mapping)
+        else tuple(value)
+        if field.is_repeated
+        else value
         for field, value in message.ListFields()
     }

@@ -2,7 +2,7 @@
 
 Every table has two axes before its variables'. The first holds the least and the most that the value can
 be, and has length 1 until an empty cell makes them differ. The second holds the bootstrap replicates.
-Products stay lists of factors, and sums eliminate one variable at a time, so no table is wider than it must be.
+Products stay lists of factors, and sums eliminate one variable at a time, so that tables stay narrow.
 """
 
 from __future__ import annotations

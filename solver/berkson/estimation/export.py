@@ -26,7 +26,7 @@ def row_weights(sources: Sources, factors: Floats) -> Sequence[float]:
     layout, counts = sources.layouts[0], sources.sample.counts
     assert counts is not None
     by_cell = np.zeros(len(counts.numbers))
-    by_cell[sources.sample.kept] = factors
+    by_cell[sources.sample.kept] = factors[sources.sample_cells]
     cells = zip(
         *([column.spellings[i] for i in column.codes] for column in counts.columns.values()), strict=True
     )
@@ -40,7 +40,7 @@ def write_weights(result: Estimate, data: Any, file: TextIO) -> None:
     writer = csv.writer(file, lineterminator="\n")
     with ExitStack() as stack:
         own = data if isinstance(data, Data) else Data(data)
-        sheet = open_sheet(own, result.answer.problem.graph, "the sample", Deadline(), stack)
+        sheet = open_sheet(own, result.answer.problem.graph, 0, Deadline(), stack)
         if sheet.fetch(f"SELECT count(*) FROM sheet WHERE {sheet.not_blank}")[0][0] != len(result.weights):
             raise InputError(
                 "the estimate has no weights for these rows: make it from them, with weights=True"

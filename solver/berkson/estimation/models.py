@@ -115,7 +115,7 @@ class Group:
     def _refuse_gap(self, probability: Floats, weight: Floats, what: str) -> None:
         if share := weight[probability < _NEVER].sum() / weight.sum():
             message = (
-                f"weights cannot stand for {share:.2%} of the population, whose covariates never occur {what}: "
+                f"weights cannot stand for {share:.2%} of the population, with no counterpart {what}: "
                 "merge levels, extrapolate (--method regression), or take the range from --method table"
             )
             raise InputError(message, "NO_OVERLAP")
@@ -154,7 +154,7 @@ class Group:
         terms, arm = design(self._study, tally, rows, self._a.covariates), self._arm_of(tally, rows)
         fits = [Fit(terms, (arm == i) * 1.0, tally.weight[rows], logistic=True) for i in range(self._arms)]
         for i, fit in enumerate(fits):
-            self._refuse_gap(fit.fitted, tally.weight[rows], f"with {self._label(i)}")
+            self._refuse_gap(fit.fitted, tally.weight[rows], f"at {self._label(i)}")
 
         def probability(draws: Draws) -> Floats:
             weight = draws[0].weight[:, rows]
@@ -178,7 +178,7 @@ class Group:
         if self._grid.mean:
             assert draws[0].mean is not None
             return draws[0].mean[:, self.sample]
-        return (self._inside.codes[self._a.outcome][None, self.sample] == level) * 1.0
+        return np.where(self._inside.codes[self._a.outcome][None, self.sample] == level, 1.0, 0.0)
 
     def _outcome_terms(self, tally: Tally, rows: Codes, arm: Codes) -> Design:
         covariates, modifiers = self._a.covariates, self._grid.settings.modifiers

@@ -26,7 +26,7 @@ from berkson.limits import Deadline
 
 
 class OddsTables:
-    """Tables of counts, with the axes (replicate, stratum, level of the free variables, outcome, exposure)."""
+    """Counts, by replicate, stratum, level of the free variables, outcome and exposure."""
 
     def __init__(self, formula: Formula, study: Study, query: Query) -> None:
         self._query, self._evaluator = query, Evaluator(formula, study, query.variables)

@@ -84,19 +84,22 @@ class Fit:
         if (np.abs(terms.matrix @ self._unseen) > 1e-5).any():
             lacking = terms.matrix.any(axis=0) & ~self._terms.matrix.any(axis=0)
             what = (
-                listed({terms.labels[i] for i in np.flatnonzero(lacking).tolist()}) or "some combination of covariates"
+                listed({terms.labels[i] for i in np.flatnonzero(lacking).tolist()})
+                or "some combination of covariates"
             )
             message = (
-                f"the sample has no row with {what}, so no model can predict there: merge levels, or let fewer "
+                f"the sample has no row with {what}, so no model can predict there: merge levels, let fewer "
                 "covariates change the effect (--modifiers), or take the range from --method table"
             )
             raise InputError(message, "NO_OVERLAP")
-        return terms.matrix @ self._basis
+        reduced: Floats = terms.matrix @ self._basis
+        return reduced
 
     def refit(self, weight: Floats, response: Floats | None = None) -> Floats:
         """The coefficients in each replicate."""
         residual = (self._response if response is None else response) - self.fitted
-        return self._coefficients + (weight * residual) @ self._step
+        stepped: Floats = self._coefficients + (weight * residual) @ self._step
+        return stepped
 
     def predict(self, terms: Floats, coefficients: Floats) -> Floats:
         linear = coefficients @ terms.T

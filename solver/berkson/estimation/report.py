@@ -47,7 +47,7 @@ def estimate_text(result: Estimate) -> str:
             len(result.sensitivity) > _MOST_CURVES and "The other curves are in the JSON.",
             result.suggestions and "\n".join(["What to measure:", *(f"  - {s}" for s in result.suggestions)]),
         ]
-    return "\n\n".join(filter(None, [*sections, *map(_paragraph, result.notes)]))  
+    return "\n\n".join(filter(None, [*sections, *map(_paragraph, result.notes)]))
 
 
 def _paragraph(text: str) -> str:
@@ -105,7 +105,7 @@ def _empty_cells(result: Estimate) -> str:
 def _legend(worlds: Worlds) -> str:
     states = (f"{quoted(v)}: {', '.join(levels)}" for v, levels in worlds.levels.items())
     return _paragraph(
-        f"Both worlds reproduce your own table exactly. Its levels, from state 0, are {'; '.join(states)}."
+        f"Both worlds reproduce your own table of these variables exactly. From state 0, the levels are {'; '.join(states)}."
     )
 
 

@@ -99,7 +99,7 @@ class Grid:
         return list(range(self.shape[1]))
 
     def rows(self, point: Floats, replicates: Floats | None, basis: str = "") -> tuple[list[Row], list[Row]]:
-        """The rows and their contrasts. `replicates` has the replicates on its second axis, as `point` has."""
+        """The rows and their contrasts."""
         arrays = [point, self.naive(), *([] if replicates is None else [replicates])]
         measure = "mean" if self.mean else "probability"
         rows = [
@@ -117,7 +117,7 @@ class Grid:
         return rows, contrasts
 
     def row(self, at: Cell, measure: str, arrays: list[Floats], versus: Cell, basis: str = "") -> Row:
-        """`arrays` holds the value, the naive value and any replicates, each as (least and most, replicate)."""
+        """`arrays` holds the value, the naive value and any replicates, at one cell."""
         point, naive, *replicates = arrays
         least, most = float(point[0, 0]), float(point[-1, 0])
         settled = least == most and math.isfinite(least)

@@ -11,14 +11,15 @@ from berkson import limits
 from berkson.core.answer import Answer, Options
 from berkson.core.formula import Formula, Probability
 from berkson.core.problem import Problem, Query
-from berkson.core.term import Kind
+from berkson.core.term import Kind, quoted
 from berkson.engine.ask import marked_effect_note, solve
 from berkson.engine.pose import GraphLike, as_graph, pose
+from berkson.engine.suggest import suggest
 from berkson.errors import InputError, LimitError, listed
 from berkson.estimation import bounds, evaluation, worlds
 from berkson.estimation.adjustment import find_adjustment
-from berkson.estimation.data.columns import is_measurement
-from berkson.estimation.data.gather import Sources, open_layout
+from berkson.estimation.data.columns import is_measurement, lay_out
+from berkson.estimation.data.gather import Sources, open_sheet
 from berkson.estimation.data.prevalence import parse_prevalences
 from berkson.estimation.export import row_weights
 from berkson.estimation.inputs import Data, Settings
@@ -30,6 +31,7 @@ from berkson.estimation.tables import table_estimate
 from berkson.graph.graph import as_names
 from berkson.limits import Deadline
 
+_SUGGESTIONS, _SUGGESTING = 3, 2.0  # how many, and the seconds to find them in
 _TRY_A_MODEL = "a model can reach past empty cells (--method doubly-robust)"
 
 
@@ -67,8 +69,10 @@ def estimate(
     typed = parse_prevalences(as_names(prevalence))
     graph.known(typed)
     with ExitStack() as stack:
-        layouts = [open_layout(own, graph, i, deadline, stack) for i, own in enumerate(sets)]
-        sources = Sources(graph, layouts, typed, biased, [external] if isinstance(external, str) else external, chosen)
+        layouts = [lay_out(open_sheet(own, graph, i, deadline, stack), graph) for i, own in enumerate(sets)]
+        sources = Sources(
+            graph, layouts, typed, biased, [external] if isinstance(external, str) else external, chosen
+        )
         measured = [held for held, _ in sources.external]
         sources.require(set(asked.variables).difference(*measured))
         problem = Problem.of(graph, asked, sources.biased, measured, no_selection=no_selection)
@@ -109,7 +113,7 @@ class _Job:
         covariates: Sequence[str] = (),
         query: Query | None = None,
     ) -> Grid:
-        """Count the data. A variable is a measurement if its first rows show it, or failing that, its levels."""
+        """Count the data, and again if that shows a measurement which the first rows did not."""
         query, settings, sources = query or self._query, self._settings, self._sources
         outcome = query.outcome[0]
         open_outcome = [outcome] if settings.mean is None and len(self._query.outcome) == 1 else []
@@ -157,7 +161,9 @@ class _Job:
             grid = self._grid(terms, evaluation.is_linear(formula, self._query.outcome[0]))
             rows, contrasts, cells, share = table_estimate(formula, grid, self._deadline)
         except LimitError as error:
-            raise LimitError(f"{error}; {_TRY_A_MODEL}", error.reason, **error.details) if adjustable else error from None
+            raise (
+                LimitError(f"{error}; {_TRY_A_MODEL}", error.reason, **error.details) if adjustable else error
+            ) from None
         if share:
             extremes = ", taking the outcome there to lie within its observed range" if grid.mean else ""
             self._sources.note(f"The formula needs cells with no data, so a range is given{extremes}.")
@@ -170,8 +176,8 @@ class _Job:
         adjustment = find_adjustment(formula, self._problem)
         if adjustment is None:
             message = (
-                f"{self._settings.method} needs an adjustment formula whose external covariates are in one data "
-                "set, and this query's formula is not one: use --method table"
+                f"{self._settings.method} needs an adjustment formula that draws on at most one external "
+                "data set, and this query's formula is not one: use --method table"
             )
             raise InputError(message, "NOT_AN_ADJUSTMENT")
         terms = model_terms(adjustment, self._sources.external)
@@ -203,7 +209,9 @@ class _Job:
                 )
         found = replace(found, rows=tuple(rows), sources=sources.read)
         if self._settings.strength and not any("hidden cause" in row.basis for row in found.bounds):
-            sources.note("--strength gives bounds for a binary outcome that is no direct cause of selection, and not here.")
+            sources.note(
+                "--strength was not used: it needs a binary outcome that does not itself cause selection."
+            )
         if bounds.is_binary(grid) and problem.selection and not query.selected:
             found = replace(found, sensitivity=tuple(bounds.sensitivity(problem, grid)))
             if not bounds.unconfounded(problem.graph, query.outcome, query.do, query.given):
@@ -265,4 +273,9 @@ class _Job:
         return None
 
     def _suggestions(self) -> tuple[str, ...]:
-        return ()
+        seconds = min(_SUGGESTING, (self._options or Options()).seconds)
+        found = suggest(self._problem, most=_SUGGESTIONS, seconds=seconds, deadline=self._deadline)
+        if found.obstacle:
+            return ("nothing helps: it stays so even with unbiased data on every variable",)
+        names = (", ".join(map(quoted, own.variables)) for own in found.sets if own.variables)
+        return tuple(f"unbiased data on {own}" for own in names)

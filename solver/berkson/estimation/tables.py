@@ -64,7 +64,7 @@ def _as_distribution(table: Floats) -> Floats:
     scaled = least / np.where(total > 0, total, 1)
     exact = (total > 0) & ((least == most).all(axis=-1, keepdims=True) | (total > 1 - _ROUNDING))
     if exact.all():
-        return scaled[None]
+        return np.expand_dims(scaled, 0)
     most = np.where(most.any(axis=-1, keepdims=True), np.minimum(most, least + 1 - total), 1)
     least = np.clip(most + 1 - most.sum(axis=-1, keepdims=True), least, most)
     return np.where(exact, scaled, np.stack([least, most]))

@@ -1,7 +1,7 @@
 """Two models that both reproduce the user's own table, and disagree on the query.
 
-Each is a guess at the population: the sample's table, tilted as if selection had favoured one level of one
-variable, and then matched to any external table. A guess counts only if the graph can give it exactly.
+Each is a guess at the population: the sample's table, tilted as if selection had favoured one level or
+cell, and then matched to any external table. A guess counts only if the graph can give it exactly.
 """
 
 from __future__ import annotations
@@ -84,10 +84,12 @@ def _models(
     onward = closure(graph.parents, [selection], avoiding=problem.biased.union(*problem.external))
     steps = {v: [child for child in onward if child in graph.children[v]] for v in names}
     causes = {v: own[0] for v, own in steps.items() if own}
-    for v, tilt in [(names[0], Fraction(1)), *itertools.product(causes, _TILTS)]:
+    # An odds ratio moves only if selection depends on its two variables together.
+    together = [v for v in problem.query.variables if v in causes]
+    for tilted, tilt in [([], Fraction(1)), *itertools.product([*([v] for v in causes), together], _TILTS)]:
         deadline.enforce()
-        size = sample.table.shape[names.index(v)]
-        population = sample.table * Factor((v,), np.array([1] * (size - 1) + [tilt], object)).spread(names)
+        population = sample.table.copy()
+        population[tuple(-1 if v in tilted else slice(None) for v in names)] *= tilt
         population = population / population.sum()
         for margin in margins:
             population = population * margin.spread(names) / _margin(population, names, margin.names)

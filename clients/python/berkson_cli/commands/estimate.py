@@ -14,6 +14,7 @@ from typing import Any
 
 from berkson.errors import InputError, listed
 from berkson.estimation.inputs import METHODS, MISSING
+from berkson.estimation.result import Estimate
 from berkson.limits import Deadline
 from berkson_api.mapping.estimate import measured_problem, read_data, read_estimate
 from berkson_api.v1.estimate_pb2 import DataSet, EstimateRequest, EstimateResponse, EstimateSettings
@@ -21,7 +22,7 @@ from berkson_api.v1.problem_pb2 import Variables
 from berkson_cli import files, terminal
 from berkson_cli.arguments import add_json, add_problem, add_server, ask_request, count, names, reasoner
 
-# Each of these has a twin, --external-NAME, that is given once for all the external files or once for each.
+# Each of these has a twin for the external files.
 _FILE_OPTIONS: dict[str, dict[str, Any]] = {
     "weight": {"metavar": "COLUMN", "help": "survey weights, counts or shares; none if rows count once each"},
     "count": {"metavar": "COLUMN", "help": "how many units each row stands for"},
@@ -36,7 +37,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_problem(parser)
     add = parser.add_argument_group("the sample").add_argument
     add("--data", required=True, metavar="FILE", help="CSV, TSV, Parquet or Excel; - for standard input")
-    add("--selected", metavar="COLUMN=LEVEL", help="these rows are the sample, and the file is the population")
+    add(
+        "--selected", metavar="COLUMN=LEVEL", help="these rows are the sample, and the file is the population"
+    )
     for name, options in _FILE_OPTIONS.items():
         add(f"--{name}", **options)
 
@@ -45,7 +48,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--prevalence", action="append", default=[], metavar="TEXT", help='such as "P(Y=1) = 0.14"')
     add("--census", action="store_true", help="the external files have no sampling noise")
     for name, options in _FILE_OPTIONS.items():
-        add(f"--external-{name}", action="append", default=[], **options | {"help": f"as --{name}"})
+        twin: dict[str, Any] = {**options, "help": f"as --{name}: once for all the files, or once for each"}
+        add(f"--external-{name}", action="append", default=[], **twin)
 
     add = parser.add_argument_group("reading values").add_argument
     add("--column", action="append", default=[], metavar="VARIABLE=COLUMN", help="where the names differ")
@@ -53,15 +57,26 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--levels-as-written", action="store_true", help="keep spellings apart, and allow unmatched levels")
 
     add = parser.add_argument_group("the estimate").add_argument
-    add("--mean", action=BooleanOptionalAction, help="give the outcome's mean (default: if it has many values)")
-    add("--reference", action="append", default=[], metavar="VARIABLE=LEVEL", help="the level to compare with")
+    add(
+        "--mean",
+        action=BooleanOptionalAction,
+        help="give the outcome's mean (default: if it has many values)",
+    )
+    add(
+        "--reference", action="append", default=[], metavar="VARIABLE=LEVEL", help="the level to compare with"
+    )
     add("--confidence", type=float, metavar="0.95", help="the intervals' level")
     add("--seed", type=count, default=0, metavar="N", help="for the bootstrap")
     add("--replicates", type=count, metavar="N", help="of the bootstrap (default: up to 2,000)")
     add("--method", choices=METHODS, help="all but table fit models to an adjustment formula")
     add("--categorical", action="append", default=[], metavar="A,B", help="covariates to model by level")
     add("--continuous", action="append", default=[], metavar="A,B", help="covariates to model as numbers")
-    add("--modifiers", action="append", metavar="A,B", help='covariates that may change the effect; "" for none')
+    add(
+        "--modifiers",
+        action="append",
+        metavar="A,B",
+        help='covariates that may change the effect; "" for none',
+    )
     add("--save-weights", metavar="FILE", help="write the sample's rows with their weights, as CSV")
 
     add = parser.add_argument_group("bounds, if the query is not recoverable").add_argument
@@ -76,7 +91,7 @@ def run(arguments: Namespace) -> None:
     paths = [arguments.data, *arguments.external_data]
     if [arguments.graph, *paths].count("-") > 1:
         raise InputError("only one input can be standard input", "BAD_OPTION")
-    sources = [files.read_bytes(path) if arguments.server or path == "-" else path for path in paths]
+    sources: list[Any] = [files.read_bytes(p) if arguments.server or p == "-" else p for p in paths]
     for path in sources:
         if isinstance(path, str) and not PurePath(path).is_relative_to("/dev"):
             files.protect(path)
@@ -85,13 +100,15 @@ def run(arguments: Namespace) -> None:
             files.check_writable(arguments.save_weights)
         if arguments.server:
             for message, content in zip([request.data, *request.external_data], sources, strict=True):
-                message.MergeFrom(DataSet(file=bytes(content)))  # type: ignore[arg-type]
+                message.file = content
             response = engine.call(request, EstimateResponse)
         else:
             from berkson_api.handlers.estimate import estimate_here
 
             response = estimate_here(request, Deadline(), sources)
     result = read_estimate(response, measured_problem(request.problem, response))
+    if arguments.server:
+        _recheck(result)
     if arguments.save_weights and result.weights:
         from berkson.estimation.export import write_weights
 
@@ -108,11 +125,21 @@ def run(arguments: Namespace) -> None:
         terminal.show(str(result))
 
 
+def _recheck(result: Estimate) -> None:
+    from berkson.check import check_answer, check_counterexample
+
+    check_answer(result.answer)
+    if result.worlds:
+        check_counterexample(result.answer.problem, result.worlds.counterexample)
+
+
 def _request(arguments: Namespace) -> EstimateRequest:
     given, columns, paths = vars(arguments), _pairs(arguments.column), arguments.external_data
     each = {name: _one_each(given[f"external_{name}"], paths, name) for name in _FILE_OPTIONS}
     plain = ("method", "mean", "missing", "levels_as_written", "confidence", "seed", "replicates", "strength")
-    shares = {level: _share(share) for level, _, share in (s.rpartition("=") for s in arguments.selected_share)}
+    shares = {
+        level: _share(share) for level, _, share in (s.rpartition("=") for s in arguments.selected_share)
+    }
     return EstimateRequest(
         problem=ask_request(arguments),
         data=DataSet(
@@ -122,7 +149,9 @@ def _request(arguments: Namespace) -> EstimateRequest:
             **{name: given[name] for name in _FILE_OPTIONS},
         ),
         external_data=[
-            DataSet(name=_name(path), census=arguments.census, columns=columns, **{k: each[k][i] for k in each})
+            DataSet(
+                name=_name(path), census=arguments.census, columns=columns, **{k: each[k][i] for k in each}
+            )
             for i, path in enumerate(paths)
         ],
         prevalence=arguments.prevalence,

@@ -1,1 +1,1 @@
-"""From files to counts: `files` opens, `columns` finds roles, `counting` counts, `study` puts them together."""
+"""From files to counts: `files` opens, `columns` finds roles, `counting` counts and `gather` joins."""

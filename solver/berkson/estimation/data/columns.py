@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from berkson.errors import listed
+from berkson.errors import InputError, listed
 from berkson.estimation.data import spelling
 from berkson.estimation.data.files import Sheet
 from berkson.estimation.data.spelling import level_key, name_key
@@ -53,14 +53,13 @@ class Layout:
 
 
 def is_measurement(values: Collection[str]) -> bool:
-    """Whether the values are many, and numbers but for a few slips."""
+    """Whether the values are many, and mostly numbers."""
     distinct = set(values)
     numeric = sum(map(spelling.looks_numeric, distinct))
-    return numeric > MANY_VALUES and numeric > 0.9 * len(distinct)
+    return numeric > MANY_VALUES and 2 * numeric > len(distinct)
 
 
-def lay_out(sheet: Sheet, graph: Graph, flag: str) -> Layout:
-    """`flag` starts this data set's options on the command line: "--" or "--external-"."""
+def lay_out(sheet: Sheet, graph: Graph) -> Layout:
     data = sheet.data
     found = _match(sheet, graph)
     selected = {found.pop(s): "1" for s in graph.selection if s in found}
@@ -77,7 +76,7 @@ def lay_out(sheet: Sheet, graph: Graph, flag: str) -> Layout:
         )
         raise sheet.error(message, "NO_COLUMNS")
     if not declared:
-        _refuse_undeclared(sheet, [*variables.values(), *selected], flag)
+        _refuse_undeclared(sheet, [*variables.values(), *selected])
     unit = Unit.ROWS if weight is None else _unit(sheet, weight, [*variables.values(), *selected])
     return Layout(sheet, variables, selected, weight, unit)
 
@@ -114,8 +113,12 @@ def _values(sheet: Sheet, column: int) -> list[str]:
 def _mark(sheet: Sheet, column: int) -> str:
     if not sheet.separator:
         return "."
-    where = f"the column {listed([sheet.header[column].strip()])} of {listed([sheet.name])}"
-    return sheet.data.decimal or spelling.decimal_mark(_values(sheet, column), sheet.separator == ";", where)
+    try:
+        return sheet.data.decimal or spelling.decimal_mark(_values(sheet, column), sheet.separator == ";")
+    except InputError as error:
+        raise sheet.error(
+            f"in the column {listed([sheet.header[column].strip()])}, {error}", error.reason
+        ) from None
 
 
 def _is_table(sheet: Sheet, by: Iterable[int]) -> bool:
@@ -133,7 +136,7 @@ def _tabulates(sheet: Sheet, column: int, used: Sequence[int]) -> bool:
     return _is_table(sheet, used) or (len(others) < 20 and _is_table(sheet, others))
 
 
-def _refuse_undeclared(sheet: Sheet, used: Sequence[int], flag: str) -> None:
+def _refuse_undeclared(sheet: Sheet, used: Sequence[int]) -> None:
     named: list[str] = []
     shaped: list[str] = []
     for i, title in enumerate(sheet.header):
@@ -146,7 +149,7 @@ def _refuse_undeclared(sheet: Sheet, used: Sequence[int], flag: str) -> None:
     if suspects := named or shaped:
         message = (
             f"the column {listed(suspects)} looks like a weight or a count: declare it "
-            f"({flag}weight {listed(suspects[:1])}), or say that rows count once each ({flag}weight none)"
+            f"(--weight {listed(suspects[:1])}), or say that rows count once each (--weight none)"
         )
         raise sheet.error(message, "UNDECLARED_WEIGHT")
 

@@ -39,7 +39,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Counts:
-    """Cells in an order that does not depend on the file's.
+    """The cells, by the SQL in `keys`.
 
     `numbers` has a row a cell. It holds the rows, the weight and the weight's variance, and for an
     averaged column the mean, its covariance with the weight, its variance, and the least and most value.
@@ -80,10 +80,7 @@ def count(layout: Layout, columns: Mapping[int, str], averaged: int | None = Non
     _refuse_bad_rows(layout, texts, numbers[:, 0])
     if averaged is not None:
         numbers[:, 3:] = _moments(numbers, origin)
-    by_column = {i: texts[f"k{i}"] for i in columns}
-    order = np.lexsort([column.codes for column in by_column.values()])
-    ordered = {i: Column(column.spellings, column.codes[order]) for i, column in by_column.items()}
-    return Counts(columns, ordered, numbers[order])
+    return Counts(columns, {i: texts[f"k{i}"] for i in columns}, numbers)
 
 
 def unsplit_sql(layout: Layout, column: int) -> str:

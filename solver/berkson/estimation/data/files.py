@@ -11,6 +11,7 @@ import io
 import itertools
 import json
 import os
+import re
 import shutil
 import tempfile
 import threading
@@ -44,8 +45,13 @@ def needs(package: str) -> Any:
 class Sheet:
     """An open data set. `first` holds its first rows as text, and `whole` says that there are no more."""
 
-    def __init__(self, data: Data, name: str, wanted: Collection[str], deadline: Deadline, stack: ExitStack):
-        self.data, self.name, self._deadline = data, name, deadline
+    def __init__(
+        self, data: Data, external: int, wanted: Collection[str], deadline: Deadline, stack: ExitStack
+    ):
+        """`external` counts the external data sets from 1, and is 0 for the sample."""
+        self.data, self._external, self._deadline = data, external, deadline
+        stored = isinstance(data.source, str | os.PathLike) and Path(data.source).name
+        self.name = data.name or stored or (f"external data set {external}" if external else "the sample")
         self.separator = ""  # of a text file
         self._wanted = {name_key(column) for column in wanted}
         self._duckdb = needs("duckdb")
@@ -75,6 +81,8 @@ class Sheet:
             raise self.error("it has a header and no rows", "NO_ROWS")
 
     def error(self, message: str, reason: str) -> InputError:
+        if self._external:
+            message = re.sub(r"--(?=weight|decimal|encoding|sheet)", "--external-", message)
         return InputError(f"{listed([self.name])}: {message}", reason)
 
     @property

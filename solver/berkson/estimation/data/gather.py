@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from pathlib import PurePath
 
 import numpy as np
 
@@ -14,32 +12,23 @@ from berkson.core.formula import Probability
 from berkson.core.term import Names
 from berkson.errors import InputError, listed
 from berkson.estimation.data import levels, spelling
-from berkson.estimation.data.columns import Layout, Unit, lay_out
+from berkson.estimation.data.columns import Layout, Unit
 from berkson.estimation.data.counting import Codes, Column, Counts, Floats, Mask, count, unsplit_sql
 from berkson.estimation.data.files import Sheet
 from berkson.estimation.data.prevalence import Prevalence
 from berkson.estimation.inputs import Data, Settings
 from berkson.estimation.result import Source
-from berkson.estimation.study import Study, Tally, holder
+from berkson.estimation.study import Study, Tally, combined, holder
 from berkson.graph.graph import Graph, as_names
 from berkson.limits import Deadline
 
 _YES_NO = {"yes": "1", "y": "1", "no": "0", "n": "0"}
 
 
-def open_layout(data: Data, graph: Graph, external: int, deadline: Deadline, stack: ExitStack) -> Layout:
-    """`external` counts the external data sets from 1, and is 0 for the sample."""
+def open_sheet(data: Data, graph: Graph, external: int, deadline: Deadline, stack: ExitStack) -> Sheet:
     if external and data.selected:
         raise InputError("an external data set has no selected rows: it is all population", "BAD_OPTION")
-    name = f"external data set {external}" if external else "the sample"
-    return lay_out(open_sheet(data, graph, name, deadline, stack), graph, "--external-" if external else "--")
-
-
-def open_sheet(data: Data, graph: Graph, name: str, deadline: Deadline, stack: ExitStack) -> Sheet:
-    if isinstance(data.source, str | os.PathLike):
-        name = PurePath(data.source).name
-    wanted = [*graph.observed, *graph.selection, *data.columns.values()]
-    return Sheet(data, data.name or name, wanted, deadline, stack)
+    return Sheet(data, external, [*graph.observed, *graph.selection, *data.columns.values()], deadline, stack)
 
 
 @dataclass(frozen=True)
@@ -137,7 +126,7 @@ class Sources:
                 or not (named or {*keys} <= {"0", "1"})
             ):
                 message = (
-                    f"the column {layout.title(i)} must say for every row whether it is in the sample, and it "
+                    f"the column {layout.title(i)} must say which rows are in the sample, and it "
                     f"holds {listed(s.strip() or 'empty cells' for s in spelt)} (--selected COLUMN=LEVEL)"
                 )
                 raise layout.sheet.error(message, "BAD_SELECTION")
@@ -160,7 +149,6 @@ class Sources:
             self._typed(self._prevalences[i - len(self.layouts)], counted) for i in used[len(files) :]
         ]
         self.read = tuple(self._described(used, counted, inside, outside))
-        self.sample = counted[0]  # as last counted
         spelt: dict[str, Sequence[str]] = {}
         values: dict[str, Floats] = {}
         codes: list[dict[str, Codes]] = [{} for _ in used]
@@ -177,7 +165,8 @@ class Sources:
                 values[v] = levels.as_numbers(seen, maps, len(spelt[v]))
             for k, own in zip(holders, maps, strict=True):
                 codes[k][v] = own[counted[k].columns[v].codes][counted[k].kept]
-        tallies = tuple(map(_tally, counted, codes))
+        tallies, cells = zip(*map(_tally, counted, codes), strict=True)
+        self.sample, self.sample_cells = counted[0], cells[0]  # as last counted
         external = tuple((held & outside[i], used.index(i)) for held, i in self.external if i in used)
         return Study(tallies, external, spelt, values, averaged)
 
@@ -299,7 +288,21 @@ def _narrowed(
     return found + [(held, i) for i, held in enumerate(offered) if held and i not in narrowed]
 
 
-def _tally(counted: Counted, codes: Mapping[str, Codes]) -> Tally:
-    numbers = counted.numbers[counted.kept]
-    mean = np.nan_to_num(numbers[:, 3:6]) if numbers.shape[1] > 3 else None
-    return Tally(counted.name, codes, numbers[:, 1], numbers[:, 2], counted.selected[counted.kept], mean)
+def _tally(counted: Counted, codes: Mapping[str, Codes]) -> tuple[Tally, Codes]:
+    """One cell for each combination of levels, in their order, so that no spelling can change a replicate.
+
+    With it comes the place of each of the cells that were kept.
+    """
+    numbers, selected = counted.numbers[counted.kept], counted.selected[counted.kept]
+    cell = combined([*codes.values(), selected.astype(np.intp)], len(numbers))
+    first = np.unique(cell, return_index=True)[1]
+    weight, variance = numbers[:, 1], numbers[:, 2]
+    total, moments = np.bincount(cell, weight), None
+    if numbers.shape[1] > 3:
+        own, covariance, spread = np.nan_to_num(numbers[:, 3:6]).T
+        mean = np.bincount(cell, weight * own) / total
+        gap = own - mean[cell]
+        parts = (covariance + gap * variance, spread + gap * (2 * covariance + gap * variance))
+        moments = np.column_stack([mean, *(np.bincount(cell, part) for part in parts)])
+    merged = {v: own[first] for v, own in codes.items()}
+    return Tally(counted.name, merged, total, np.bincount(cell, variance), selected[first], moments), cell

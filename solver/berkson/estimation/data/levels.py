@@ -81,7 +81,7 @@ def _keys(variable: str, seen: Seen, settings: Settings, note: Callable[[str], N
     for texts in alike.values():
         if len(texts) > 1 and not spelling.surely_same(texts):
             message = (
-                f"{listed([seen.data])}: {listed([variable])} has the levels {listed(texts)}, which may be one: "
+                f"{listed([seen.data])}: {listed([variable])} has {listed(texts)}, which may be one level: "
                 f"spell them alike, or say that they differ {_AS_WRITTEN}"
             )
             raise InputError(message, "AMBIGUOUS_LEVELS")
@@ -101,7 +101,7 @@ def _keys(variable: str, seen: Seen, settings: Settings, note: Callable[[str], N
 def _refuse_unmatched(
     variable: str, seen: Sequence[Seen], keys: Sequence[Sequence[str | None]], spelt: dict[str, str]
 ) -> None:
-    """The population may have levels that the sample lacks: they are empty cells. The reverse is a mismatch."""
+    """A level that only the population has is an empty cell. One that only the sample has is a mismatch."""
     sets = [{key for key in own if key in spelt} for own in keys]
     for i, first in enumerate(seen):
         for j in range(i + 1, len(seen)):

@@ -12,7 +12,7 @@ from berkson.estimation.data.spelling import level_key, number
 
 _ENTRY = re.compile(
     r"[\s,;]*+(?:P\s*+\(([^=]++)=(.+?)\)\s*+=|([^=]++)=([^:]++):)"
-    r"\s*+(\d*+[.,]?\d++(?:e-?\d++)?)\s*+(?:(%)|(?:of|/)\s*+(\d++))?[\s,;]*+",
+    r"\s*+((?:\d++(?:[.,]\d++)?|\.\d++)(?:e-?\d++)?)\s*+(?:(%)|(of|/)\s*+(\d++))?[\s,;]*+",
     re.IGNORECASE,
 )
 _ROUNDING = 0.011
@@ -49,15 +49,15 @@ def parse_prevalences(texts: Iterable[str]) -> Mapping[str, Prevalence]:
         while at < len(text) or not at:
             entry = _ENTRY.match(text, at)
             value = number(entry[5].replace(",", ".")) if entry else None
-            if not entry or value is None or (entry[7] and not float(entry[7])):
+            if not entry or value is None or (entry[8] and not float(entry[8])):
                 message = f"write a prevalence as P(Y=1) = 0.14, or 14%, or 571 of 4028, not {listed([text])}"
                 raise InputError(message, "BAD_PREVALENCE")
             variable, level = ((entry[i] or entry[i + 2]).strip().strip('"') for i in (1, 2))
             prevalence = found.setdefault(variable, Prevalence(variable))
             if level_key(level) in map(level_key, prevalence.shares):
                 raise InputError(f"{listed([f'{variable}={level}'])} is given twice", "BAD_PREVALENCE")
-            prevalence.shares[level] = float(value) / (100 if entry[6] else float(entry[7] or 1))
-            if entry[7] and "/" not in entry[0][entry.end(5) - entry.start() :]:
-                prevalence.size = float(entry[7])
+            prevalence.shares[level] = float(value) / (100 if entry[6] else float(entry[8] or 1))
+            if entry[7] and entry[7] != "/":  # 1/3 is a fraction, and 1 of 3 is a count
+                prevalence.size = float(entry[8])
             at = entry.end()
     return found

@@ -51,11 +51,11 @@ def number(text: str, mark: str = ".") -> Decimal | None:
 
 
 def looks_numeric(text: str) -> bool:
-    return number(re.sub(r"[\s.,%]", "", text)) is not None and not text.isalpha()
+    return number(re.sub(r"[\s.,%()$€£]|-$", "", text)) is not None
 
 
-def decimal_mark(values: Iterable[str], commas_likely: bool, column: str) -> str:
-    """The decimal mark that a column's values show. 1,234 shows none, and nor does 1.234 beside semicolons."""
+def decimal_mark(values: Iterable[str], commas_likely: bool) -> str:
+    """The decimal mark that the values show. 1,234 shows none, and nor does 1.234 beside semicolons."""
     doubtful = ""
     for value in map(str.strip, values):
         if marks := [c for c in value if c in ".,"] if looks_numeric(value) else []:
@@ -67,7 +67,7 @@ def decimal_mark(values: Iterable[str], commas_likely: bool, column: str) -> str
                 doubtful = value
     if doubtful:
         message = (
-            f"{listed([doubtful])} in {column} may be a decimal or a number of thousands: "
+            f"{listed([doubtful])} may be a decimal or a number of thousands: "
             "give the decimal mark (--decimal . or --decimal ,)"
         )
         raise InputError(message, "AMBIGUOUS_NUMBER")
@@ -85,7 +85,7 @@ def level_key(text: str) -> str:
 
 
 def surely_same(spellings: Collection[str]) -> bool:
-    """Whether spellings with one key are one level even within a file. Aa and aa, or 1.1 and 1.10, may not be."""
+    """Whether spellings with one key are one level within a file. Aa and aa, or 1.1 and 1.10, may not be."""
     plain = {_POINT_ZERO.sub("", unicodedata.normalize("NFKC", tidy(text))) for text in spellings}
     folded = {_TRUTH.get(text.casefold(), text.casefold()) for text in plain}
     word = max(plain, key=len).casefold()

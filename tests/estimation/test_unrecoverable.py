@@ -1,0 +1,123 @@
+"""What is said when there is no corrected number."""
+
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from berkson import Verdict
+from berkson.check import check_counterexample
+from berkson.check.models import distribution
+from berkson.engine.listing import Ending
+from berkson.engine.suggestion import Suggestions
+from berkson.estimation.run import estimate
+from estimation.populations import Population
+
+BOTH = "X -> Y -> S; X -> S; S [selected]"
+TABLE = {"X": [0, 0, 1, 1], "Y": [0, 1, 0, 1], "n": [300, 100, 100, 100]}
+
+
+@pytest.fixture
+def quick(monkeypatch):
+    """Leave out the search for what to measure."""
+    nothing = Suggestions(None, None, (), Ending.TIME)
+    monkeypatch.setattr("berkson.estimation.run.suggest", lambda *_, **__: nothing)
+
+
+def test_no_number_is_given_but_what_to_measure_is():
+    found = estimate("X -> Y -> S; S [selected]", "P(Y | X)", TABLE, weight="n")
+    assert found.answer.verdict is Verdict.NOT_RECOVERABLE
+    assert [(row.estimate, row.low, row.naive) for row in found.rows] == [
+        (None, None, p) for p in (0.75, 0.25, 0.5, 0.5)
+    ]
+    assert "unbiased data on Y" in found.suggestions
+    assert "no corrected number" in str(found)
+
+
+@pytest.mark.parametrize(
+    ("graph", "query"),
+    [
+        (BOTH, "P(Y | X)"),
+        ("X -> Y -> S; Z -> Y", "P(Y | X, Z)"),
+        ("X -> Y -> S; U -> X; U -> Y; Z -> Y; U [latent]", "P(Y | do(X), Z)"),
+        ("X -> Y; U -> X; U -> Y; U -> S; U [latent]", "P(Y | do(X), S=1)"),
+    ],
+)
+@pytest.mark.parametrize("by_exposure", [False, True])
+def test_bounds_hold_the_true_values(quick, graph, query, by_exposure):
+    for seed in range(3):
+        model = Population(graph, seed)
+        share = model.value("S", {"S": 1})
+        if by_exposure:
+            share = {x: model.value("S", {"S": 1, "X": x}) for x in (0, 1)}
+        found = estimate(
+            model.graph, query, model.table(model.graph.observed, True), weight="n", selected_share=share
+        )
+        assert len(found.bounds) >= 6
+        for row in (row for row in found.bounds if row.least is not None):
+            ours, other = (
+                model.value("Y", at, "X" * ("do" in query), "S=1" in query)
+                for at in (row.at, row.at | row.versus)
+            )
+            truth = {"probability": ours, "difference": ours - other, "ratio": ours / other}[row.measure]
+            assert row.least <= truth <= row.most, row
+
+
+def test_one_file_gives_its_own_selected_shares(quick):
+    data = {
+        "X": [0, 0, 1, 1, 0, 1],
+        "Y": [0, 1, 0, 1, None, None],
+        "S": [1, 1, 1, 1, 0, 0],
+        "n": [*TABLE["n"], 100, 200],
+    }
+    found = estimate(BOTH, "P(Y | X)", data, weight="n")
+    ranges = [
+        (row.least, row.most) for row in found.bounds if row.measure == "probability" and row.at["Y"] == "1"
+    ]
+    assert ranges == [pytest.approx((0.2, 0.4)), pytest.approx((0.25, 0.75))]
+    for model in (found.worlds.counterexample.first, found.worlds.counterexample.second):
+        assert distribution(model, ["X"])[1,] == Fraction(4, 9)
+
+
+def test_a_hidden_causes_strength_bounds_the_ratio_and_the_flipping_strength_reaches_one(quick):
+    graph = "X -> Y; X -> S; Y <-> S; S [selected]"
+
+    def ratio(strength):
+        found = estimate(graph, "P(Y | X)", TABLE, weight="n", strength=(strength, strength))
+        return next(row for row in found.bounds if row.measure == "ratio"), found.sensitivity[0]
+
+    row, curve = ratio(2)
+    assert row.least == pytest.approx(2 / (4 / 3) ** 2)
+    assert ratio(curve.flipping_strength)[0].least == pytest.approx(1)
+
+
+def test_the_curve_passes_through_the_truth_and_flips_at_the_odds_ratio(quick):
+    population = np.array([[0.4, 0.1], [0.4, 0.1]])
+    data = TABLE | {"n": (population * [[0.3, 0.3], [0.2, 0.6]] * 10_000).round().ravel()}
+    (curve,) = estimate(BOTH, "P(Y | X)", data, weight="n").sensitivity
+    point = next(point for point in curve.points if point.ratio == 3)
+    assert (point.risk, point.reference_risk, point.odds_ratio, curve.flips_at) == pytest.approx(
+        (0.2, 0.2, 1, 3)
+    )
+    assert 1 < curve.interval_flips_at < 3
+    (shared,) = estimate("X -> Y -> S; S [selected]", "P(Y | X)", data, weight="n").sensitivity
+    assert shared.shared and shared.flips_at is None
+
+
+@pytest.mark.parametrize(
+    ("graph", "query"),
+    [(BOTH, "OR(Y, X)"), (BOTH, "P(Y | do(X))"), ("X -> Y -> M -> S; S [selected]", "P(Y | X)")],
+)
+def test_both_worlds_give_the_users_own_table(quick, graph, query):
+    found = estimate(graph, query, TABLE, weight="n")
+    pair = found.worlds.counterexample
+    check_counterexample(found.answer.problem, pair)
+    for model in (pair.first, pair.second):
+        assert list(distribution(model, ["X", "Y"], {"S": 1}).values()) == [
+            Fraction(n, 600) for n in TABLE["n"]
+        ]
+
+
+def test_no_worlds_are_shown_for_a_table_that_the_graph_cannot_give(quick):
+    found = estimate("Y -> S; X; S [selected]", "P(Y | X)", TABLE, weight="n")
+    assert found.answer.counterexample and not found.worlds
