@@ -43,7 +43,7 @@ def _minimal_sets(whole: Criterion, prices: Prices, deadline: Deadline) -> Itera
     # A minimal set holds only ancestors, and among those, a superset of a valid set is valid.
     part = _criterion(whole.problem.relevant(), prices)
 
-    def used(covariates: Names) -> Names | None:
+    def used(covariates: Names, _: Deadline) -> Names | None:
         external = part.external_part(covariates)
         rest = None if external is None else part.blocking_part(external, covariates)
         return None if rest is None or external is None else rest | external

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Generic, TypeVar
 
 from berkson import limits
-from berkson.errors import InputError, OutOfTime
+from berkson.errors import InputError, LimitError, OutOfTime
 from berkson.limits import Deadline
 
 Item = TypeVar("Item")
@@ -17,6 +17,7 @@ class Ending(enum.Enum):
     COMPLETE = "complete"
     LENGTH = "cut at its length"  # there may be more
     TIME = "cut at its time limit"
+    WORK = "cut at a limit on work"
 
 
 class Listing(Generic[Item]):
@@ -53,6 +54,8 @@ class Listing(Generic[Item]):
             except OutOfTime:
                 self.ending = Ending.TIME
                 self._deadline.enforce()
+            except LimitError:
+                self.ending = Ending.WORK
             else:
                 self._room -= 1
                 return item

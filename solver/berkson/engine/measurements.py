@@ -4,24 +4,39 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import cached_property
 
 from berkson import limits
+from berkson.core.answer import Answer
 from berkson.core.derivation import Rule
 from berkson.core.problem import Problem
-from berkson.core.term import NOTHING, Names
+from berkson.core.term import NOTHING, Kind, Names, Term
 from berkson.engine import attempts
 from berkson.engine.cuts import cheapest_separator
 from berkson.engine.minimal_sets import MinimalSets
 from berkson.engine.prices import Prices
 from berkson.engine.suggestion import Suggestion, with_data
-from berkson.errors import LimitError
+from berkson.errors import LimitError, OutOfTime
+from berkson.graph.separators import minimal_separator
 from berkson.limits import Deadline
-from berkson.prove import portfolio
-from berkson.prove.calculus import simplest
+from berkson.prove import adjustment, external, portfolio
+from berkson.prove.calculus import direct, simplest, unwind
 from berkson.prove.pairs import proper_back_doors
-from berkson.prove.portfolio import Derived
+from berkson.prove.portfolio import Derived, Prover
+from berkson.prove.proof import Proof
 
 SEARCHED_NODES = 7  # up to which each set also gets the search over the rules
+_TIDYING_SHARE = 0.05  # of the time that is left, for shortening one formula
+_CRITERIA: dict[str, Prover] = {
+    "do-calculus": direct,
+    "Theorem 2": external.theorem_2,
+    "Theorem 2, with covariates independent of X": external.independent_covariates,
+    "Corollary 3": external.corollary_3,
+    "Corollary 5": external.corollary_5,
+    "Corollary 5, with the query partly known": external.shared_joint,
+    "Theorem 5": adjustment.theorem_5,
+    "generalised adjustment": adjustment.adjustment,
+}
 
 
 class Measurements:
@@ -30,28 +45,70 @@ class Measurements:
         self._problem, self._prices, self._deadline = problem, prices, deadline
         self._part = problem.relevant()
         self._searching = searching or len(self._part.graph.nodes) <= SEARCHED_NODES
+        goal = self._part.goal
+        self._rewrites, self._form = (
+            simplest(self._part.graph, goal) if goal.kind is Kind.PROBABILITY else ([], goal)
+        )
         self._derived: dict[Names, Derived] = {}
 
     def __iter__(self) -> Iterator[Suggestion]:
         weights = self._prices.weights(self._part.graph.observed)
-        sets = MinimalSets(weights, self._used, self._separators, self._deadline)
+        sets = MinimalSets(weights, self._by_criteria, self._separators, self._deadline, self._by_any_prover)
         for place, names in enumerate(sets):
-            # The first derivation may have come from a larger set, and be longer than it need be.
-            found = portfolio.derive(with_data(self._part, names), self._deadline) or self._derived[names]
-            problem = with_data(self._problem, names)
-            answer = attempts.proved(problem, portfolio.by_calculus(problem) or found)
-            variables = tuple(sorted(names))
+            variables, answer = tuple(sorted(names)), self._answer(names)
             yield Suggestion(variables, variables, self._prices.of(names), answer, place < sets.in_order)
 
-    def _used(self, names: Names) -> Names | None:
-        """The variables that a derivation reads from a new data set on `names`."""
-        problem, found = with_data(self._part, names), None
-        with suppress(LimitError):
-            found = portfolio.derive(problem, self._deadline)
-            if not found and self._searching:
-                found = portfolio.derive(problem, self._deadline, searching=True)
-        if not found:
+    def _answer(self, names: Names) -> Answer:
+        """The formula that `ask` would give, if that is quick to find, and otherwise the one at hand."""
+        problem = with_data(self._problem, names)
+        found = portfolio.by_calculus(problem)
+        with suppress(OutOfTime, LimitError):
+            share = Deadline(self._deadline.remaining * _TIDYING_SHARE, within=self._deadline)
+            found = found or portfolio.derive(with_data(self._part, names), share)
+        return attempts.proved(problem, found or self._derived[names])
+
+    def _by_criteria(self, names: Names, deadline: Deadline) -> Names | None:
+        """The criteria that take linear time, also when they fail."""
+        proof = Proof(with_data(self._part, names), deadline)
+        criteria = {**_CRITERIA, "back-door adjustment of a recovered joint law": self._adjusted_joint}
+        for method, prover in criteria.items() if self._part.goal.kind is Kind.PROBABILITY else ():
+            if prover(proof, self._form):
+                return self._used(
+                    Derived(method, proof.derivation(unwind(proof, self._rewrites, self._form)))
+                )
+        return None
+
+    def _adjusted_joint(self, proof: Proof, goal: Term) -> Term | None:
+        """Recover the joint law of the query and a back-door set, and adjust as if there were no selection."""
+        if not (covariates := self._back_door_set):
             return None
+        joint = Term(goal.names | covariates)
+        if not (external.corollary_5(proof, joint) or external.shared_joint(proof, joint)):
+            return None
+        seen = proof.conditional(joint, goal.outcome, joint.outcome - goal.outcome)
+        strata = proof.add(Rule.EXCHANGE, goal._replace(given=goal.given | covariates), seen)
+        weights = proof.conditional(joint, covariates, goal.given)
+        done = proof.add(Rule.ACTION, weights._replace(do=goal.do), weights)
+        return proof.conditional(proof.chain(strata, done), goal.outcome)
+
+    @cached_property
+    def _back_door_set(self) -> Names | None:
+        graph, goal = self._part.graph, self._form
+        affected = graph.descendants(goal.do)
+        if not (goal.do and graph.acyclic and goal.given.isdisjoint(affected | self._part.selection)):
+            return None
+        doors = graph.subgraph(graph.parents, without={(x, v) for x in goal.do for v in graph.children[x]})
+        return minimal_separator(doors, goal.outcome, goal.do, goal.given, self._part.biased - affected)
+
+    def _by_any_prover(self, names: Names, deadline: Deadline) -> Names | None:
+        problem = with_data(self._part, names)
+        found = portfolio.derive(problem, deadline, tidy=problem.goal.kind is Kind.POTENTIAL_OUTCOME)
+        if not found and self._searching:
+            found = portfolio.derive(problem, deadline, searching=True)
+        return self._used(found) if found else None
+
+    def _used(self, found: Derived) -> Names:
+        """The variables that a derivation reads from the new data set."""
         read = (step.term.names for step in found.derivation if step.rule is Rule.DATA)
         used = NOTHING.union(*(names for names in read if not self._at_hand(names)))
         self._derived[used] = found
@@ -65,12 +122,11 @@ class Measurements:
 
     def _separators(self, weights: Mapping[str, int]) -> Iterator[Names | None]:
         """Sets that screen the query from selection, as in Theorems 2 and 5 and Corollaries 3 and 5."""
-        graph, selection = self._part.graph, self._part.selection
-        _, goal = (
-            simplest(graph, self._part.goal) if len(self._part.goal.outcome) == 1 else ((), self._part.goal)
-        )
+        graph, selection, goal = self._part.graph, self._part.selection, self._form
         shared = {v: weight for v, weight in weights.items() if v in self._part.biased or v in goal.names}
-        yield cheapest_separator(graph, goal.names - selection, selection, shared)
+        yield cheapest_separator(
+            graph, goal.names.union(self._back_door_set or ()) - selection, selection, shared
+        )
         if goal.do:
             back_doors, forbidden = proper_back_doors(graph, goal.do, goal.outcome)
             allowed = {v: weight for v, weight in shared.items() if v not in forbidden and v not in goal.do}

@@ -14,10 +14,13 @@ from contextlib import suppress
 from itertools import count
 
 from berkson.core.term import NOTHING, Names
+from berkson.engine.cuts import cheapest_separator
 from berkson.errors import OutOfTime
+from berkson.graph.graph import Graph
+from berkson.graph.separators import minimal_separator
 from berkson.limits import Deadline
 
-Test = Callable[[Names], Names | None]
+Test = Callable[[Names, Deadline], Names | None]
 """The part of a set that was used to pass, or None if the set fails."""
 Guess = Callable[[Mapping[str, int]], Iterable[Names | None]]
 """Light sets of these variables that are likely to pass."""
@@ -27,36 +30,52 @@ _MOST_BRANCHES = 200_000  # waiting at one time, which bounds the memory
 
 
 class MinimalSets:
-    """Iterate once. `in_order` counts the sets that are known to come before any that is missing."""
+    """Iterate once. The first `in_order` sets are known to come before any that is missing.
 
-    def __init__(self, weights: Mapping[str, int], test: Test, guess: Guess, deadline: Deadline) -> None:
-        self._weights, self._test, self._guess, self._deadline = weights, test, guess, deadline
+    `test` is quick. `thorough`, if there is one, has the last word on what `test` fails, and is called as
+    seldom as may be. If time runs short the remaining sets are guessed, and the iteration ends in OutOfTime.
+    """
+
+    def __init__(
+        self,
+        weights: Mapping[str, int],
+        test: Test,
+        guess: Guess,
+        deadline: Deadline,
+        thorough: Test | None = None,
+    ) -> None:
+        self._weights, self._guess = weights, guess
+        self._tests = (test, thorough) if thorough else (test,)
+        self._deadline = self._whole_time = deadline
         self._place = {v: i for i, v in enumerate(sorted(weights, key=weights.__getitem__))}
         self._pool = frozenset(weights)
         self._passed: list[Names] = []
         self._needs: list[Names] = []
-        self._failed: set[Names] = set()
+        self._failed: set[tuple[Test, Names]] = set()
         self._listed: list[Names] = []
         self.in_order = 0
 
     def __iter__(self) -> Iterator[Names]:
+        self._deadline = Deadline(self._whole_time.remaining * _EXACT_SHARE, within=self._whole_time)
         with suppress(OutOfTime):
-            for found in self._lightest_first(
-                Deadline(self._deadline.remaining * _EXACT_SHARE, self._deadline)
-            ):
+            for found in self._lightest_first():
                 self._listed.append(found)
                 self.in_order += 1
                 yield found
             return
+        self._deadline = self._whole_time
+        if self._tests[0](self._pool, self._deadline) is not None:
+            self._tests = self._tests[:1]
         for found in self._by_guesses():
             self._listed.append(found)
             yield found
+        raise OutOfTime("the exact search did not end in its time")
 
-    def _lightest_first(self, deadline: Deadline) -> Iterator[Names]:
+    def _lightest_first(self) -> Iterator[Names]:
         ticket = count(0, -1)  # among equals, go deep
         branches = [(0, next(ticket), NOTHING, NOTHING)]
         while branches:
-            deadline.enforce()
+            self._deadline.enforce()
             if len(branches) > _MOST_BRANCHES:
                 raise OutOfTime("there are too many branches")
             bound, _, chosen, banned = heapq.heappop(branches)
@@ -64,10 +83,10 @@ class MinimalSets:
                 continue
             unmet = sorted((need - banned for need in self._needs if need.isdisjoint(chosen)), key=len)
             if not unmet:
-                if self._passes(chosen, deadline):
-                    yield self._shrunk(chosen, deadline)
+                if (need := self._need(chosen)) is None:
+                    yield self._shrunk(chosen)
                 else:
-                    self._needs.append(self._need(chosen, deadline))
+                    self._needs.append(need)
                     heapq.heappush(branches, (bound, next(ticket), chosen, banned))
             elif not unmet[0]:
                 continue
@@ -109,43 +128,62 @@ class MinimalSets:
     def _guessed(self, banned: Names) -> Names | None:
         guesses = self._guess({v: weight for v, weight in self._weights.items() if v not in banned})
         for guess in (*sorted((g for g in guesses if g is not None), key=self._weight), self._pool - banned):
-            if self._passes(guess, self._deadline):
-                return self._shrunk(guess, self._deadline)
+            if self._passes(guess):
+                return self._shrunk(guess)
         return None
 
-    def _passes(self, names: Names, deadline: Deadline) -> bool:
+    def _passes(self, names: Names, quickly: bool = False) -> bool:
+        self._deadline.enforce()
         if any(used <= names for used in self._passed):
             return True
-        if names in self._failed:
+        if any(map(names.isdisjoint, self._needs)):
             return False
-        deadline.enforce()
-        used = self._test(names)
-        self._failed.add(names) if used is None else self._passed.append(used)
-        return used is not None
+        for test in self._tests[:1] if quickly else self._tests:
+            if (test, names) not in self._failed:
+                if (used := test(names, self._deadline)) is not None:
+                    self._passed.append(used)
+                    return True
+                self._failed.add((test, names))
+        return False
 
-    def _shrunk(self, names: Names, deadline: Deadline) -> Names:
+    def _shrunk(self, names: Names) -> Names:
         """A part that passes, and fails without any one of its variables. The heaviest go first."""
         while True:
             names = min((used for used in self._passed if used <= names), key=self._weight)
-            if not any(self._passes(names - {v}, deadline) for v in reversed(self._ordered(names))):
+            if not any(self._passes(names - {v}) for v in reversed(self._ordered(names))):
                 return names
 
-    def _need(self, failing: Names, deadline: Deadline) -> Names:
-        """What stays outside when a failing set is grown as far as it will go."""
-        need: set[str] = set()
-        blocks = [self._ordered(self._pool - failing)]
-        while blocks:
-            block = blocks.pop()
-            if not self._passes(failing.union(block), deadline):
-                failing = failing.union(block)
-            elif len(block) == 1:
-                need.update(block)
-            else:
-                blocks += [block[len(block) // 2 :], block[: len(block) // 2]]
-        return frozenset(need)
+    def _need(self, chosen: Names) -> Names | None:
+        """What stays outside when the set is grown as far as it fails. None if it passes."""
+        for quickly in (True, False):
+            if self._passes(chosen, quickly):
+                break
+            grown, blocks = chosen, [self._ordered(self._pool - chosen)]
+            while blocks:
+                block = blocks.pop()
+                if not self._passes(grown.union(block), quickly):
+                    grown = grown.union(block)
+                elif len(block) > 1:
+                    blocks += [block[len(block) // 2 :], block[: len(block) // 2]]
+            if not (quickly and self._passes(grown)):
+                return self._pool - grown
+        return None
 
     def _weight(self, names: Names) -> int:
         return sum(map(self._weights.__getitem__, names))
 
     def _ordered(self, names: Names) -> list[str]:
         return sorted(names, key=self._place.__getitem__)
+
+
+def minimal_separators(
+    graph: Graph, these: Names, those: Names, given: Names, among: Names, deadline: Deadline
+) -> MinimalSets:
+    """The minimal parts of `among` that, with `given`, separate the two sets."""
+    pool = graph.ancestors(these | those | given).intersection(among) - these - those - given
+    return MinimalSets(
+        dict.fromkeys(graph.sorted(pool), 1),
+        lambda names, _: minimal_separator(graph, these, those, given, names),
+        lambda weights: [cheapest_separator(graph, these, those, weights, given)],
+        deadline,
+    )

@@ -92,17 +92,17 @@ def _collected(problem: Problem, topic: Topic, prices: Prices, most: int, second
     """The whole list, or the reason why it is empty. This runs in a worker."""
     deadline = Deadline(seconds)
     listing = Listing(lambda own: _found(problem, topic, prices, own), most, seconds)
-    sets, obstacle = list(listing), None
+    sets = list(listing)
     if topic is Topic.MEASUREMENTS and not sets and deadline.remaining:
         options = Options(seconds=seconds)
         best = attempts.quick(with_data(problem, prices.available), options, deadline)
         if best.verdict is Verdict.UNKNOWN:
             best = attempts.searched(best, options, deadline.remaining / 2)
         if best.verdict is Verdict.NOT_RECOVERABLE:
-            obstacle = best
-        elif best.method == portfolio.SEARCH and (left := deadline.remaining):
+            return Suggestions(problem, topic, (), Ending.COMPLETE, best)
+        if best.method == portfolio.SEARCH and (left := deadline.remaining):
             listing = Listing(lambda own: _found(problem, topic, prices, own, searching=True), most, left)
             sets = list(listing)
     if topic is not Topic.ADJUSTMENT_PAIRS:
-        sets.sort(key=lambda found: (found.cost, len(found.variables), found.variables))
-    return Suggestions(problem, topic, tuple(sets), listing.ending or Ending.TIME, obstacle)
+        sets.sort(key=lambda found: (found.cost, len(found.variables), not found.in_order, found.variables))
+    return Suggestions(problem, topic, tuple(sets), listing.ending or Ending.TIME)

@@ -9,6 +9,7 @@ from berkson.core.term import Kind, quoted
 from berkson.engine.listing import Ending
 from berkson.engine.outcomes import Outcomes
 from berkson.engine.suggestion import Finding, Suggestion, Suggestions, Topic
+from berkson.explain.formulas import free_variables
 
 
 def suggestions_text(found: Suggestions, proofs: bool = False) -> str:
@@ -22,10 +23,10 @@ def headline(found: Suggestions) -> str:
     query = found.problem.query
     if found.topic is Topic.MEASUREMENTS:
         return {
-            Finding.NOTHING_NEEDED: f"NOTHING MORE IS NEEDED: {query} is recoverable from the data that you have.",
+            Finding.NOTHING_NEEDED: f"NOTHING MORE IS NEEDED: {query} is recoverable from your data.",
             Finding.FOUND: f"To recover {query}, measure any one of these sets, jointly and without bias.",
-            Finding.IMPOSSIBLE: f"NO SET CAN HELP: {query} is not recoverable, even with every available variable.",
-            Finding.NONE_FOUND: f"NONE FOUND: no set was found for {query}. This does not prove that there is none.",
+            Finding.IMPOSSIBLE: f"NO SET CAN HELP: {query} is not recoverable from all that is available.",
+            Finding.NONE_FOUND: f"NONE FOUND: no set was found for {query}, though one may exist.",
         }[found.finding]
     if found.finding is Finding.NOTHING_NEEDED:
         return f"NO ADJUSTMENT IS NEEDED: the empty set is valid for {query}."
@@ -33,18 +34,18 @@ def headline(found: Suggestions) -> str:
         return f"To recover {query}, adjust for any one of these sets."
     if found.ending is Ending.COMPLETE:
         return f"NO VALID SET: adjustment cannot give {query} from these data, though another formula may."
-    return f"NONE FOUND: no adjustment set was found for {query} in the time."
+    return f"NONE FOUND: no adjustment set was found for {query}, though one may exist."
 
 
 def ending_text(found: Suggestions) -> str:
     """Whether the list is whole, and how far its order can be trusted."""
     if found.ending is Ending.COMPLETE:
         return "The list is complete." if found.finding is Finding.FOUND or len(found.sets) > 1 else ""
-    cut = f"at the {len(found.sets):,} asked for" if found.ending is Ending.LENGTH else "at its time limit"
-    text = f"The list was cut {cut}, so there may be more."
+    cut = f"cut at the {len(found.sets):,} asked for" if found.ending is Ending.LENGTH else found.ending.value
+    text = f"The list was {cut}, so there may be more."
     sure = sum(item.in_order for item in found.sets)
     if found.topic is not Topic.ADJUSTMENT_PAIRS and sure < len(found.sets):
-        text += f" Cheaper sets may be missing{f' after the first {sure}' if sure else ''}."
+        text += f" Cheaper sets, or smaller parts of these, may be missing{f' after the first {sure}' * bool(sure)}."
     return text
 
 
@@ -58,7 +59,11 @@ def _item(number: int, item: Suggestion, topic: Topic, priced: bool, proofs: boo
         return f"{title}\n\n{answer}"
     query, formula = answer.problem.query, answer.formula.text
     relation = "= the cross-product ratio of" if query.kind is Kind.ODDS_RATIO and formula != "1" else "="
-    return "\n   ".join([title, *f"{query} {relation} {formula}".splitlines(), *answer.notes])
+    lines = [title, *f"{query} {relation} {formula}".splitlines(), *answer.notes]
+    spare = free_variables(answer.formula.nodes)[-1].difference(query.variables)
+    if spare and query.kind is not Kind.ODDS_RATIO:
+        lines.append(f"The result is the same at every value of {_names(sorted(spare))}.")
+    return "\n   ".join(lines)
 
 
 def outcomes_text(found: Outcomes, proofs: bool = False) -> str:

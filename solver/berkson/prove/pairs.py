@@ -141,7 +141,7 @@ class Criterion:
     def _stages(
         self, proof: Proof, covariates: Names, external: Names
     ) -> list[tuple[Names, Term | None]] | None:
-        """Condition the effect on group after group: with its weights, or with none if the outcome ignores it."""
+        """The groups to condition on in turn, each with its weights, or None if the outcome ignores it."""
         graph, goal = proof.graph, proof.problem.goal
         given, stages = NOTHING, list[tuple[Names, Term | None]]()
         law = proof.in_population(external)

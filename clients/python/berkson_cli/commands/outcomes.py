@@ -7,9 +7,8 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from berkson_api.v1.suggest_pb2 import ListOutcomesRequest, ListOutcomesResponse
-
 from berkson_api.v1.problem_pb2 import Variables
+from berkson_api.v1.suggest_pb2 import ListOutcomesRequest, ListOutcomesResponse
 from berkson_cli import terminal
 from berkson_cli.arguments import add_graph, add_json, add_server, graph_message, names, reasoner
 
