@@ -42,7 +42,7 @@ class GrpcSide:
             self._threads, options=[*_OPTIONS.items()], maximum_concurrent_rpcs=8 * limits.CALLS.most
         )
         # On the wire a unary call is a stream of one. Taking it so lets us refuse it before we read it.
-        handlers = {
+        handlers: dict[str, grpc.RpcMethodHandler[bytes, bytes]] = {
             name: grpc.stream_unary_rpc_method_handler(partial(self._answer, name)) for name in METHODS
         }
         self._server.add_generic_rpc_handlers(
@@ -51,7 +51,7 @@ class GrpcSide:
         self.health = health.HealthServicer()
         self.health.set(SERVICE.full_name, health_pb2.HealthCheckResponse.SERVING)
         health_pb2_grpc.add_HealthServicer_to_server(self.health, self._server)
-        reflection_pb2_grpc.add_ServerReflectionServicer_to_server(_Reflection(desk), self._server)
+        reflection_pb2_grpc.add_ServerReflectionServicer_to_server(_Reflection(desk), self._server)  # type: ignore[no-untyped-call]
         address = host_and_port(host, port)
         try:
             if tls:

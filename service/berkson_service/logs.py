@@ -1,4 +1,4 @@
-"""One JSON object a line. A line holds only fields that we chose, and never a caller's graph, data or token."""
+"""One JSON object a line. It holds only fields that we chose, and never a graph, data or a token."""
 
 from __future__ import annotations
 

@@ -13,14 +13,14 @@ import threading
 from berkson.engine import workers
 from berkson.errors import BerksonError
 from berkson.limits import Deadline
-from berkson_api.v1.problem_pb2 import AskRequest
+from berkson_api.v1.problem_pb2 import AskRequest, Graph, Query
 from berkson_api.wire import is_loopback
 from berkson_service import logs, work
 from berkson_service.server import Server
 from berkson_service.settings import Settings
 
 _SIGNALS = (signal.SIGTERM, signal.SIGINT)
-_LEMMA_1 = AskRequest(graph={"text": "X -> Y -> S"}, query={"text": "P(Y | X)"}, selection=["S"])
+_LEMMA_1 = AskRequest(graph=Graph(text="X -> Y -> S"), query=Query(text="P(Y | X)"), selection=["S"])
 
 
 def serve(settings: Settings | None = None) -> None:

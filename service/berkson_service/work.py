@@ -2,7 +2,8 @@
 
 A small request runs in its own thread, and sends only its searches to the pool. A large one would hold the
 interpreter's lock against the small ones, so it goes to a worker, unless searches have them all: easy work
-never waits for hard. A huge one always goes to a worker, whose memory is capped.
+never waits for hard. A huge one always goes to a worker, whose memory is capped, and so does one that
+outlasts its turn in the thread, which starts again there.
 """
 
 from __future__ import annotations
@@ -23,8 +24,9 @@ from berkson_api.mapping.errors import write_error
 from berkson_api.mapping.json import read_json, write_json
 from berkson_api.mapping.parts import parts_of
 from berkson_api.v1.evidence_pb2 import AskResponse, Verdict
-from berkson_api.v1.reasoner_pb2 import AskBatchRequest, AskBatchResponse, Error
+from berkson_api.v1.reasoner_pb2 import AskBatchRequest, AskBatchResponse, AskResult, Error
 from berkson_service import logs
+from berkson_service.turns import Turn
 
 LARGE_BYTES = 32 * 2**10
 HUGE_BYTES = 4 * 2**20
@@ -51,11 +53,14 @@ class Outcome:
 
 def perform(job: Job, deadline: Deadline) -> Outcome:
     """Never raises: an error is an outcome too."""
+    logs.request_id.set(job.request_id)
     size = len(job.body)
     large = job.is_piece or (size > LARGE_BYTES and METHODS[job.method].request is not AskBatchRequest)
     pool = workers.pool
     if size <= HUGE_BYTES and not (large and pool.busy + pool.waiting < pool.size):
-        return _perform_here(job, deadline)
+        outcome = _perform_here(job, turn := Turn(size, within=deadline))
+        if not turn.spent:
+            return outcome
     try:
         return workers.run(_perform_in_worker, job, deadline=deadline)
     except Exception as error:
@@ -71,12 +76,12 @@ def failure(error: Exception) -> Outcome:
 def _perform_in_worker(job: Job) -> Outcome:
     """It needs no deadline of its own, because the pool kills it at the caller's."""
     logs.configure("warning")
+    logs.request_id.set(job.request_id)
     return _perform_here(replace(job, is_piece=True), Deadline())
 
 
 def _perform_here(job: Job, deadline: Deadline) -> Outcome:
     method = METHODS[job.method]
-    logs.request_id.set(job.request_id)
     try:
         request = read_json(job.body, method.request) if job.as_json else _decode(job.body, method.request)
         if isinstance(request, AskBatchRequest) and not job.is_piece and _is_long(request, job):
@@ -119,7 +124,7 @@ def _share_out(batch: AskBatchRequest, job: Job, deadline: Deadline) -> AskBatch
             return outcome.body
         deadline.enforce()
         if len(piece.requests) == 1:
-            return AskBatchResponse(results=[{"error": outcome.error}]).SerializeToString()
+            return AskBatchResponse(results=[AskResult(error=outcome.error)]).SerializeToString()
         # Its worker died, and the others in the piece must not pay for that.
         return b"".join(answer(start + offset, 1) for offset in range(len(piece.requests)))
 

@@ -128,7 +128,7 @@ class Client:
 
         def attempt() -> R:
             try:
-                return cast(R, response.FromString(call(body, deadline.remaining, self._headers)))
+                return response.FromString(call(body, deadline.remaining, self._headers))
             except grpc.RpcError as error:
                 raise self._exception(error) from None
             except DecodeError:

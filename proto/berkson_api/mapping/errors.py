@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
+import re
 
 from berkson import limits
 from berkson.engine.workers import WorkerLost
@@ -48,9 +48,7 @@ def read_error(message: Error) -> BerksonError:
     kind = EvidenceError if evidence else _KINDS.get(message.code, BerksonError)
     error = kind(message.message, message.reason)
     for key, text in sorted(message.details.items()):
-        error.details[key] = text
-        with contextlib.suppress(ValueError):
-            error.details[key] = int(text)
+        error.details[key] = int(text) if re.fullmatch("0|[1-9][0-9]{0,18}", text) else text
     return error
 
 

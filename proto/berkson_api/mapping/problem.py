@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 
 from berkson import formats, limits
@@ -41,7 +42,7 @@ def write_problem(problem: Problem, options: Options | None = None) -> pb.AskReq
         query=write_query(problem.query),
         biased=None if problem.biased == graph.observed else write_variables(problem.biased),
         external=map(write_variables, problem.external),
-        options=options and write_options(options),
+        options=write_options(options) if options else None,
         no_selection=not graph.selection,
     )
 
@@ -68,6 +69,8 @@ def read_graph(message: pb.Graph) -> Graph:
         cyclic=message.cyclic,
     )
     graph.known(graph.positions)
+    if not all(math.isfinite(x + y) for x, y in graph.positions.values()):
+        raise InputError("a position is a pair of finite numbers", "BAD_GRAPH")
     return graph
 
 

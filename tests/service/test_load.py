@@ -1,0 +1,228 @@
+"""Hard searches, overload, deadlines and dying processes. Nothing here is timed."""
+
+import contextlib
+import json
+import os
+import signal
+import socket
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import grpc
+import httpx
+import psutil
+import pytest
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+
+import berkson
+from berkson import limits
+from berkson.engine import workers
+from berkson.engine.workers import pool
+from berkson_api.handlers import METHODS
+from berkson_api.mapping.json import write_json
+from berkson_api.v1.evidence_pb2 import AskResponse
+from berkson_api.v1.problem_pb2 import AskRequest
+from berkson_api.v1.reasoner_pb2 import AskBatchRequest, AskBatchResponse
+from berkson_client import Client
+from berkson_service import Server, Settings, turns, work
+
+ASK, JSON = METHODS["Ask"].path, {"content-type": "application/json"}
+
+
+@pytest.fixture
+def searching(raw, endless, eventually):
+    """Starts that many endless searches, and sees that cancelling them frees the pool."""
+    calls = []
+
+    def start(count):
+        calls.extend(raw("Ask").future(endless.SerializeToString()) for _ in range(count))
+        eventually(lambda: pool.busy + pool.waiting == len(calls))
+        return calls
+
+    yield start
+    for call in calls:
+        call.cancel()
+    eventually(lambda: pool.busy + pool.waiting == 0)
+
+
+def lower(monkeypatch, name, most):
+    monkeypatch.setattr(limits, name, replace(getattr(limits, name), most=most))
+
+
+def test_easy_work_of_any_size_passes_a_full_queue_of_searches(searching, client, raw, endless, lemma):
+    searching(pool.size + limits.QUEUED_SEARCHES.most)
+    answer = client.call(lemma, AskResponse)
+    results = client.call(AskBatchRequest(requests=[lemma] * 60), AskBatchResponse).results
+    assert [result.response for result in results] == [answer] * 60
+    lemma.graph.text += " " * work.LARGE_BYTES
+    assert client.call(lemma, AskResponse) == answer
+    with pytest.raises(grpc.RpcError) as refused:
+        raw("Ask")(endless.SerializeToString())
+    assert refused.value.code() == grpc.StatusCode.UNAVAILABLE
+
+
+def test_work_that_outlasts_its_turn_moves_to_a_worker(monkeypatch, client, lemma):
+    """The worker has the real handler, so any answer came from there."""
+
+    def spin(request, deadline):
+        while True:
+            deadline.enforce()
+
+    monkeypatch.setitem(vars(METHODS["Ask"]), "handler", spin)
+    assert client.call(lemma, AskResponse, timeout=60).method == "Theorem 1"
+
+
+def test_waiting_does_not_end_a_turn():
+    turn = turns.Turn(0, within=limits.Deadline())
+    time.sleep(2 * turns.SECONDS)
+    assert turn.remaining > 0
+
+
+def test_overload_is_refused_while_it_lasts(monkeypatch, eventually, searching, client, web, lemma):
+    lower(monkeypatch, "CALLS", 1)
+    (call,) = searching(1)
+    response = web.post(ASK, content=write_json(lemma), headers=JSON)
+    assert (response.status_code, response.headers["retry-after"]) == (503, "1")
+    with pytest.raises(berkson.BusyError):
+        client.call(lemma, AskResponse)
+    call.cancel()
+    eventually(lambda: pool.busy == 0)
+    assert client.call(lemma, AskResponse).verdict
+
+
+def test_grpc_itself_retries_a_refusal(monkeypatch, client, lemma):
+    ask, refusals = METHODS["Ask"].handler, [berkson.BusyError("full")] * 3
+
+    def handler(request, deadline):
+        if refusals:
+            raise refusals.pop()
+        return ask(request, deadline)
+
+    monkeypatch.setitem(vars(METHODS["Ask"]), "handler", handler)
+    assert client.call(lemma, AskResponse).verdict
+
+
+def test_too_many_bytes_in_flight_turn_away_only_large_requests(monkeypatch, web, lemma):
+    lower(monkeypatch, "CALL_BYTES", 10)
+    assert web.post(ASK, content=write_json(lemma), headers=JSON).status_code == 200
+    assert web.post(ASK, content=write_json(lemma) + " " * work.LARGE_BYTES, headers=JSON).status_code == 503
+
+
+def test_a_deadline_frees_the_worker(client, endless, eventually):
+    with pytest.raises(berkson.OutOfTime):
+        client.call(endless, AskResponse, timeout=0.3)
+    eventually(lambda: pool.busy == 0)
+
+
+def test_hanging_up_on_http_frees_the_worker(server, endless, eventually):
+    body = write_json(endless)
+    head = f"POST {ASK} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: {len(body)}"
+    with socket.create_connection(("127.0.0.1", httpx.URL(server.url).port)) as connection:
+        connection.sendall(f"{head}\r\n\r\n{body}".encode())
+        eventually(lambda: pool.busy == 1)
+    eventually(lambda: pool.busy == 0)
+
+
+def test_a_stalled_upload_is_dropped(monkeypatch, server):
+    lower(monkeypatch, "UPLOAD_SECONDS", 0)
+    done = threading.Event()
+    with grpc.insecure_channel(server.address, [("grpc.enable_http_proxy", 0)]) as channel:
+        call = channel.stream_unary(ASK).future(iter(done.wait, True))
+        assert call.exception(60).code() == grpc.StatusCode.CANCELLED
+        done.set()
+    with socket.create_connection(("127.0.0.1", httpx.URL(server.url).port), timeout=60) as connection:
+        head = "Host: localhost\r\nContent-Type: application/json\r\nContent-Length: 9"
+        connection.sendall(f"POST {ASK} HTTP/1.1\r\n{head}\r\n\r\n".encode())
+        assert connection.recv(100).startswith(b"HTTP/1.1 504")
+
+
+def test_a_killed_worker_costs_only_its_own_request(searching, client, eventually, lemma):
+    pool.close()
+    calls = searching(2)
+    eventually(lambda: len(pool._workers) == 2)
+    next(iter(pool._workers)).process.kill()
+    eventually(lambda: any(call.done() for call in calls))
+    assert [call.code() for call in calls if call.done()] == [grpc.StatusCode.ABORTED]
+    lemma.graph.text += " " * work.HUGE_BYTES
+    assert client.call(lemma, AskResponse).verdict
+
+
+def test_an_item_that_kills_its_worker_costs_no_other_item(monkeypatch, client, lemma):
+    def run(function, job, deadline):
+        if b"fatal" in job.body:
+            return real_run(os._exit, 1, deadline=deadline)
+        return work._perform_here(job, deadline)
+
+    real_run = workers.run
+    monkeypatch.setattr(workers, "run", run)
+    batch = AskBatchRequest(requests=[*[lemma] * 40, AskRequest(graph={"text": "fatal"}), *[lemma] * 19])
+    results = client.call(batch, AskBatchResponse).results
+    assert [result.error.reason for result in results] == [""] * 40 + ["WORKER_LOST"] + [""] * 19
+
+
+def test_stopping_turns_health_off_and_finishes_what_is_in_flight(monkeypatch, eventually, lemma):
+    ask, entered, go_on = METHODS["Ask"].handler, threading.Semaphore(0), threading.Event()
+
+    def held(request, deadline):
+        entered.release()
+        go_on.wait(60)
+        return ask(request, deadline)
+
+    monkeypatch.setitem(vars(METHODS["Ask"]), "handler", held)
+    server = Server(Settings(port=0, http_port=0))
+    with (
+        ThreadPoolExecutor() as threads,
+        Client(server.address) as client,
+        httpx.Client(base_url=server.url, headers=JSON, trust_env=False, timeout=60) as web,
+        grpc.insecure_channel(server.address, [("grpc.enable_http_proxy", 0)]) as channel,
+    ):
+        by_grpc = threads.submit(client.call, lemma, AskResponse)
+        by_http = threads.submit(web.post, ASK, content=write_json(lemma))
+        assert entered.acquire(timeout=60) and entered.acquire(timeout=60)
+        stopping = threads.submit(server.stop)
+        eventually(lambda: web.get("/healthz").status_code == 503)
+        health = health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest())
+        assert health.status == health.NOT_SERVING
+        assert web.post(ASK, content=write_json(lemma)).json()["error"]["reason"] == "SHUTTING_DOWN"
+        go_on.set()
+        assert by_http.result().text == write_json(by_grpc.result())
+        stopping.result()
+
+
+def test_a_call_that_outlasts_the_grace_is_told_to_retry(endless, eventually):
+    with ThreadPoolExecutor() as threads:
+        with Server(Settings(port=0, http_port=0, grace=0)) as server:
+            url, body = server.url + ASK, write_json(endless)
+            call = threads.submit(httpx.post, url, content=body, headers=JSON, trust_env=False, timeout=60)
+            eventually(lambda: pool.busy == 1)
+        assert call.result().status_code == 503
+
+
+def running(process):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+
+
+def test_replicas_share_calls_and_end_without_loss_or_orphans(launch, eventually, lemma):
+    killed, ended, last = replicas = [launch() for _ in range(3)]
+    eventually(lambda: all(len(replica.children()) == 2 for replica in replicas))
+    children = killed.children() + ended.children()
+    with Client([replica.address for replica in replicas]) as client, ThreadPoolExecutor(8) as threads:
+        expected = client.call(lemma, AskResponse)
+
+        def ask(number):
+            if number == 200:
+                killed.process.kill()
+            if number == 400:
+                ended.process.send_signal(signal.SIGTERM)
+            return client.call(lemma, AskResponse)
+
+        assert list(threads.map(ask, range(600))) == [expected] * 600
+    assert ended.process.wait(60) == 0
+    eventually(lambda: not any(map(running, children)))
+    events = [[json.loads(line)["event"] for line in r.log.read_text().splitlines()] for r in (ended, last)]
+    assert events[0][-1] == "stopped"
+    assert all(logged.count("call") > 20 for logged in events)
+    assert "selected" not in last.log.read_text()
