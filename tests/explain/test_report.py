@@ -74,8 +74,8 @@ def test_assumptions_say_what_is_ruled_out():
     )
     said = " ".join(assumptions(problem))
     for words in (
-        "only Y may affect selection",
-        "only X may cause Y",
+        "Selection (S) has no direct cause in the graph besides Y.",
+        "Y has no direct cause in the graph besides X.",
         "except X with Y",
         "No data set measures U",
     ):

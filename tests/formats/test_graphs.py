@@ -120,6 +120,7 @@ def test_roles_and_positions():
         ("X [exposure] -> Y", (1, 14), "statement of their own"),
         ("Blood pressure -> Stroke", (1, 1), '"Blood pressure"'),
         ("Age -> Y\nAge -> Age group", (2, 8), '"Age group"'),
+        ("X -> S.\nS [selected]", (1, 6), "full stop"),
         ("A, B -> C", (1, 1), "comma is ambiguous"),
         ("A -> B, C", (1, 9), "comma is ambiguous"),
         ("digraph { a -> b, c -> d }", (1, 21), "part edges with ;"),

@@ -26,7 +26,7 @@ def server(browser):
 
 @pytest.fixture
 def visit(browser, server):
-    """Opens the page on a state. Any script error, policy violation or request to another host fails the test."""
+    """Opens the page. A script error, a policy violation or a request to another host fails the test."""
     contexts, faults = [], []
 
     def visit(at=server, window=None, **state):

@@ -79,6 +79,13 @@ def test_clicks_give_roles(visit):
     says(page, NO)
 
 
+def test_an_odds_ratio_keeps_its_two_variables(visit):
+    page = visit(graph="{A X} -> Y -> S; S [selected]", query="OR(Y, X)")
+    expect(node(page, "X")).to_contain_class("exposure")
+    make(page, "A", "Exposure")
+    expect(page.locator("#query")).to_have_value("OR(Y, A)")
+
+
 def test_clicks_add_and_remove_arrows_and_variables(visit):
     page = visit()
     box = page.locator(".edge.lit .reach").bounding_box()
@@ -128,7 +135,8 @@ def test_a_dropped_file(visit):
 
     def drop(data):
         files = page.evaluate_handle(
-            "bytes => { const d = new DataTransfer(); d.items.add(new File([new Uint8Array(bytes)], 'g')); return d }",
+            "bytes => { const dragged = new DataTransfer();"
+            "dragged.items.add(new File([new Uint8Array(bytes)], 'g')); return dragged }",
             list(data),
         )
         page.dispatch_event("body", "drop", {"dataTransfer": files})

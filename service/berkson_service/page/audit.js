@@ -29,7 +29,9 @@ export const run = latest(async (signal) => {
     const { finding, reason } = await call("Audit", { problem: state.request(), ...claim }, signal);
     const [look, sign, word] = FINDINGS[finding];
     $("finding").replaceChildren(
-      element("div", { className: `verdict ${look}` },
+      element(
+        "div",
+        { className: `verdict ${look}` },
         element("span", { className: "sign", ariaHidden: "true" }, sign),
         element("strong", {}, word),
         claim.problem && element("span", { className: "method" }, "for the saved proof’s own question"),

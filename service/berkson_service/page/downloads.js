@@ -4,10 +4,14 @@ import { element } from "./dom.js";
 import { call } from "./service.js";
 
 const FORMAT_VERSION = 1;
-const report = async ({ problem, answer }, format) => (await call("Report", { problem, answer, format })).document;
+const report = async ({ problem, answer }, format) =>
+  (await call("Report", { problem, answer, format })).document;
 
 const FILES = {
-  proof: ["berkson-proof.json", ({ problem, answer }) => JSON.stringify({ formatVersion: FORMAT_VERSION, problem, answer }, null, 2)],
+  proof: [
+    "berkson-proof.json",
+    ({ problem, answer }) => JSON.stringify({ formatVersion: FORMAT_VERSION, problem, answer }, null, 2),
+  ],
   drawing: ["berkson-graph.svg", ({ svg }) => svg],
   report: ["berkson-report.html", (shown) => report(shown)],
   latex: ["berkson-report.tex", (shown) => report(shown, "REPORT_FORMAT_LATEX")],

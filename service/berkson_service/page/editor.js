@@ -3,7 +3,14 @@
 import { $, button, element } from "./dom.js";
 import * as edits from "./edits.js";
 
-const ROLES = { outcome: "Outcome", do: "Exposure", given: "Given", selection: "Selected", latent: "Latent", external: "External" };
+const ROLES = {
+  outcome: "Outcome",
+  do: "Exposure",
+  given: "Given",
+  selection: "Selected",
+  latent: "Latent",
+  external: "External",
+};
 const ARROWS = { "->": "Arrow to…", "<->": "Hidden cause with…" };
 const LEAST_SCALE = 0.58; // below this names cannot be read, so the drawing scrolls instead
 const MOST_SCALE = 1.35;
@@ -90,7 +97,10 @@ adding.onsubmit = async (event) => {
   find({ name })?.focus();
 };
 
-const idleTools = () => ["Click a variable to give it a role or an arrow. Click an arrow to remove it.", adding];
+const idleTools = () => [
+  "Click a variable to give it a role or an arrow. Click an arrow to remove it.",
+  adding,
+];
 
 function nodeTools(name) {
   const roles = Object.entries(ROLES).map(([role, label]) =>
@@ -99,16 +109,22 @@ function nodeTools(name) {
     }),
   );
   const arrows = Object.entries(ARROWS).map(([arrow, label]) =>
-    button(label, () => {
-      pendingArrow = pendingArrow === arrow ? null : arrow;
-      showTools();
-      if (pendingArrow) find(picked).focus();
-    }, { ariaPressed: String(pendingArrow === arrow) }),
+    button(
+      label,
+      () => {
+        pendingArrow = pendingArrow === arrow ? null : arrow;
+        showTools();
+        if (pendingArrow) find(picked).focus();
+      },
+      { ariaPressed: String(pendingArrow === arrow) },
+    ),
   );
   const remove = button("Delete", () => act((draft) => edits.removeVariable(draft, name)), {
     disabled: draft.structure.nodes.length < 2,
   });
-  const hint = pendingArrow ? `Now click the variable at the other end from ${name}. Escape cancels.` : `Make ${name}:`;
+  const hint = pendingArrow
+    ? `Now click the variable at the other end from ${name}. Escape cancels.`
+    : `Make ${name}:`;
   return [hint, ...roles, ...arrows, remove];
 }
 

@@ -6,7 +6,8 @@ const QUERY_ROLES = ["outcome", "do", "given"];
 const without = (names = [], name) => names.filter((other) => other !== name);
 
 export function hasRole({ structure, query, external }, name, role) {
-  const names = role === "external" ? external.flat() : (GRAPH_ROLES.includes(role) ? structure : query)[role];
+  const names =
+    role === "external" ? external.flat() : (GRAPH_ROLES.includes(role) ? structure : query)[role];
   return names?.includes(name) ?? false;
 }
 
@@ -28,7 +29,7 @@ export function toggleRole(draft, name, role) {
     draft.external = draft.external.map((names) => without(names, name));
     draft.biased = without(draft.biased, name);
   } else if (role === "outcome") {
-    query.outcome = [name, ...(query.kind === "KIND_ODDS_RATIO" ? query.outcome.slice(-1) : [])];
+    query.outcome = [name];
   } else {
     query[role].push(name);
   }
@@ -54,11 +55,24 @@ export function addVariable({ structure }, name) {
 }
 
 export function removeVariable({ structure }, name) {
-  for (const list of ["nodes", "exposure", "outcome", ...GRAPH_ROLES]) structure[list] = without(structure[list], name);
+  for (const list of ["nodes", "exposure", "outcome", ...GRAPH_ROLES])
+    structure[list] = without(structure[list], name);
   for (const list of ["directed", "bidirected"]) {
     structure[list] = structure[list]?.filter((edge) => edge.source !== name && edge.target !== name);
   }
   delete structure.positions?.[name];
+}
+
+/** A query's message holds an odds ratio's exposure as its second outcome. A draft holds it as any exposure. */
+export function queryToDraft({ text, ...query } = {}) {
+  if (query.kind !== "KIND_ODDS_RATIO") return query;
+  return { ...query, outcome: query.outcome.slice(0, 1), do: query.outcome.slice(1) };
+}
+
+export function queryFromDraft(query) {
+  if (query.kind !== "KIND_ODDS_RATIO") return query;
+  const pair = [...query.outcome, ...query.do.slice(-1)];
+  return pair.length === 2 ? { ...query, outcome: pair, do: [] } : { ...query, kind: undefined };
 }
 
 /** Drops from the question the names that the graph lacks, such as those left from an earlier graph. */

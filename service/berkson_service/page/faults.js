@@ -5,13 +5,22 @@ import { useToken } from "./service.js";
 
 // The service's own words for these name flags of the command line.
 const IN_PAGE_WORDS = {
-  NO_SELECTION: "The graph has no selection node. Click a variable and make it Selected, or say under More that the sample is unbiased.",
-  NO_QUERY: "There is no query yet. Click a variable and make it the Outcome, or type one such as P(Y | do(X)).",
+  NO_SELECTION:
+    "The graph has no selection node. Click a variable and make it Selected, or say under More that the sample is unbiased.",
+  NO_QUERY:
+    "There is no query yet. Click a variable and make it the Outcome, or type one such as P(Y | do(X)).",
   SEVERAL_GRAPHS: "The text holds several graphs. Give the number of one under More.",
 };
-const FIELD_AT_FAULT = { CYCLE: "graph", NO_SELECTION: "graph", SEVERAL_GRAPHS: "which", NO_QUERY: "query", BAD_QUERY: "query" };
+const FIELD_AT_FAULT = {
+  CYCLE: "graph",
+  NO_SELECTION: "graph",
+  SEVERAL_GRAPHS: "which",
+  NO_QUERY: "query",
+  BAD_QUERY: "query",
+};
 
-export const words = ({ reason, message }) => IN_PAGE_WORDS[reason] ?? message[0].toUpperCase() + message.slice(1);
+export const words = ({ reason, message }) =>
+  IN_PAGE_WORDS[reason] ?? message[0].toUpperCase() + message.slice(1);
 
 export function clear() {
   $("fault").hidden = true;
@@ -28,7 +37,9 @@ export function show(failure, graphWasRead, retry) {
   const heading = failure.status === 401 ? "This server needs a token" : ours ? "No answer" : "No answer yet";
   const remedy = failure.status === 401 ? tokenForm(retry) : ours && button("Try again", retry);
   const message = failure.status !== 401 && element("p", {}, words(failure));
-  $("verdict").replaceChildren(element("div", { className: "problem" }, element("strong", {}, heading), message, remedy));
+  $("verdict").replaceChildren(
+    element("div", { className: "problem" }, element("strong", {}, heading), message, remedy),
+  );
   const id = FIELD_AT_FAULT[failure.reason] ?? (graphWasRead ? failure.details.line && "query" : "graph");
   if (!ours) point(failure, id && $(id));
 }
@@ -38,7 +49,10 @@ export function point(failure, field) {
   field?.setAttribute("aria-describedby", "fault");
   if (field?.id === "which") $("more").open = true;
   $("fault").hidden = false;
-  $("fault").replaceChildren(words(failure), ...(field && failure.details.line ? excerpt(field, failure.details) : []));
+  $("fault").replaceChildren(
+    words(failure),
+    ...(field && failure.details.line ? excerpt(field, failure.details) : []),
+  );
 }
 
 function excerpt(field, { line, column }) {

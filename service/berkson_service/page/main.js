@@ -4,7 +4,7 @@ import * as audit from "./audit.js";
 import { $, element } from "./dom.js";
 import { download } from "./downloads.js";
 import * as editor from "./editor.js";
-import { tidy } from "./edits.js";
+import { queryFromDraft, queryToDraft, tidy } from "./edits.js";
 import * as faults from "./faults.js";
 import { GALLERY } from "./gallery.js";
 import * as remedies from "./remedies.js";
@@ -12,7 +12,7 @@ import { call, latest, refusal } from "./service.js";
 import * as sliders from "./sliders.js";
 import * as state from "./state.js";
 
-const TYPING_PAUSE = 40; // milliseconds
+const TYPING_PAUSE = 20; // milliseconds
 const PATIENCE = 120; // how long the drawing waits for an answer that would light its path
 const MOST_FILE_BYTES = 20 * 2 ** 20;
 const EXAMPLES = Object.values(GALLERY).flat();
@@ -120,9 +120,14 @@ function endWaiting() {
   $("answer").ariaBusy = "false";
 }
 
-function draftOf({ structure, query: { text, ...query } = {} }) {
+function draftOf({ structure, query }) {
   const { external, biased } = state.read();
-  return { structure, query, external: state.readSets(external), biased: state.readSets(biased).flat() };
+  return {
+    structure,
+    query: queryToDraft(query),
+    external: state.readSets(external),
+    biased: state.readSets(biased).flat(),
+  };
 }
 
 /** Edits run one after another, each on the text as it then stands, so that quick clicks are not lost. */
@@ -142,7 +147,9 @@ async function rewrite(change) {
   change(draft);
   tidy(draft);
   const external = draft.external.map((variables) => ({ variables }));
-  const written = await call("Draw", { problem: { graph: { structure: draft.structure }, query: draft.query, external } });
+  const written = await call("Draw", {
+    problem: { graph: { structure: draft.structure }, query: queryFromDraft(draft.query), external },
+  });
   if (state.QUESTION.some((id) => state.read()[id] !== before[id])) return; // typing wins
   const sameGraph = written.text === read.text; // then its comments and layout stay
   const query = written.query?.text ?? (read.query ? "" : before.query);
@@ -170,9 +177,13 @@ function notify(error) {
 async function openFile(file) {
   if (!file) return;
   const reader = new FileReader(); // unlike file.text(), it honours a UTF-16 byte-order mark
-  if (file.size <= MOST_FILE_BYTES) await new Promise((done) => Object.assign(reader, { onloadend: done }).readAsText(file));
+  if (file.size <= MOST_FILE_BYTES)
+    await new Promise((done) => Object.assign(reader, { onloadend: done }).readAsText(file));
   if (reader.result && !reader.result.includes("\ufffd")) return ask({ graph: reader.result });
-  const cause = file.size > MOST_FILE_BYTES ? "is too large for this page: use berkson ask" : "is not text: save it as UTF-8";
+  const cause =
+    file.size > MOST_FILE_BYTES
+      ? "is too large for this page: use berkson ask"
+      : "is not text: save it as UTF-8";
   faults.point({ message: `The file ${file.name} ${cause}.` });
 }
 
@@ -211,23 +222,35 @@ $("undo").onclick = () => {
 };
 $("open").onclick = () => $("file").click();
 $("file").onchange = () => openFile($("file").files[0]).then(() => ($("file").value = ""));
-document.ondragover = document.ondragleave = document.ondrop = (event) => {
-  if (!event.dataTransfer.types.includes("Files")) return;
-  event.preventDefault();
-  document.body.classList.toggle("dropping", event.type === "dragover");
-  if (event.type === "drop") openFile(event.dataTransfer.files[0]);
-};
+document.ondragover =
+  document.ondragleave =
+  document.ondrop =
+    (event) => {
+      if (!event.dataTransfer.types.includes("Files")) return;
+      event.preventDefault();
+      document.body.classList.toggle("dropping", event.type === "dragover");
+      if (event.type === "drop") openFile(event.dataTransfer.files[0]);
+    };
 for (const control of document.querySelectorAll("[data-download]")) {
   control.onclick = () => shown && download(control.dataset.download, shown).catch(notify);
 }
 $("link").onclick = async () => {
   const fits = state.toLink();
-  const copied = fits && (await navigator.clipboard?.writeText(location.href).then(() => true, () => false));
-  const otherwise = fits ? "The link is in the address bar." : "This graph is too large for a link: download the proof.";
+  const copied =
+    fits &&
+    (await navigator.clipboard?.writeText(location.href).then(
+      () => true,
+      () => false,
+    ));
+  const otherwise = fits
+    ? "The link is in the address bar."
+    : "This graph is too large for a link: download the proof.";
   $("notice").textContent = copied ? "The link is copied." : otherwise;
 };
 $("jump").onclick = () => $("answer").scrollIntoView();
-new IntersectionObserver(([{ isIntersecting }]) => ($("jump").hidden = isIntersecting), { rootMargin: "0px 0px -15% 0px" }).observe($("answer"));
+new IntersectionObserver(([{ isIntersecting }]) => ($("jump").hidden = isIntersecting), {
+  rootMargin: "0px 0px -15% 0px",
+}).observe($("answer"));
 window.onhashchange = openLink;
 
 editor.start(edit);

@@ -26,7 +26,10 @@ export const show = latest(async (signal, { problem, answer }, measure) => {
     const { sets = [], headline } = await call("Suggest", { problem, most: MOST_SETS }, signal);
     const found = sets.map(({ variables }) => variables).filter(Boolean);
     const sentence = `One more unbiased study makes the query recoverable${found.length > 1 ? ": any of these" : ""}.`;
-    put(found.length ? sentence : headline, ...found.map((names) => button(`Measure ${names.join(", ")}`, () => measure(names))));
+    put(
+      found.length ? sentence : headline,
+      ...found.map((names) => button(`Measure ${names.join(", ")}`, () => measure(names))),
+    );
   } catch (error) {
     put(words(refusal(error)));
   }

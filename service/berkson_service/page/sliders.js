@@ -26,7 +26,9 @@ export function stop() {
 export function show({ problem, answer }, selection, present, moved) {
   const tables = answer.counterexample?.first.mechanisms ?? [];
   const states = new Map(tables.map((table) => [table.variable, table.states ?? 2]));
-  const entries = tables.filter((table) => selection.includes(table.variable)).flatMap((table) => entriesOf(table, states));
+  const entries = tables
+    .filter((table) => selection.includes(table.variable))
+    .flatMap((table) => entriesOf(table, states));
   if (entries.length < 2 || entries.length > MOST_SLIDERS) return hide();
   const rows = entries.map(slider);
   move = latest(async (signal) => {
@@ -34,8 +36,11 @@ export function show({ problem, answer }, selection, present, moved) {
     status.textContent = "Searching…";
     try {
       const taught = await call("Teach", { problem, pins }, signal);
-      if (taught.found) await present(problem, { ...taught.answer, path: taught.answer.path ?? answer.path }, signal);
-      status.textContent = taught.found ? "This pair is verified too." : `The last pair is still shown. ${words({ message: taught.reason })}`;
+      if (taught.found)
+        await present(problem, { ...answer, counterexample: taught.answer.counterexample }, signal);
+      status.textContent = taught.found
+        ? "This pair is verified too."
+        : `The last pair is still shown. ${words({ message: taught.reason })}`;
     } catch (error) {
       status.textContent = `The last pair is still shown. ${words(refusal(error))}`;
     }
@@ -46,7 +51,11 @@ export function show({ problem, answer }, selection, present, moved) {
     move();
   };
   status.textContent = "Move a slider for a new pair of worlds.";
-  $("sliders").replaceChildren(element("legend", {}, "Who is selected in world 1"), ...rows.map(({ label }) => label), status);
+  $("sliders").replaceChildren(
+    element("legend", {}, "Who is selected in world 1"),
+    ...rows.map(({ label }) => label),
+    status,
+  );
   $("sliders").hidden = $("sliders").inert = false;
   const linked = state.extra.pins.split(",");
   if (linked.length === rows.length && linked.every((text) => valueOf(text) > 0 && valueOf(text) < 1)) {
@@ -55,25 +64,33 @@ export function show({ problem, answer }, selection, present, moved) {
   }
 }
 
-const valueOf = (fraction) => fraction.split("/").map(Number).reduce((above, below) => above / below);
+const valueOf = (fraction) =>
+  fraction
+    .split("/")
+    .map(Number)
+    .reduce((above, below) => above / below);
 
 /** P(variable = 1 | given) for each row of a table, whose last parent varies fastest. */
 function entriesOf({ variable, parents = [], probabilities }, states) {
-  return probabilities.filter((_, i) => i % 2).map((probability, row) => {
-    const given = parents.toReversed().map((parent) => {
-      const count = states.get(parent) ?? 2;
-      const value = row % count;
-      row = Math.floor(row / count);
-      return [parent, value];
+  return probabilities
+    .filter((_, i) => i % 2)
+    .map((probability, row) => {
+      const given = parents.toReversed().map((parent) => {
+        const count = states.get(parent) ?? 2;
+        const value = row % count;
+        row = Math.floor(row / count);
+        return [parent, value];
+      });
+      return { variable, given: Object.fromEntries(given.reverse()), probability };
     });
-    return { variable, given: Object.fromEntries(given.reverse()), probability };
-  });
 }
 
 function slider(entry) {
   const input = element("input", { type: "range", min: 1 / STEPS, max: 1 - 1 / STEPS, step: 1 / STEPS });
   const output = element("span", { className: "reading" });
-  const given = Object.entries(entry.given).map(([name, value]) => `${name}=${value}`).join(", ");
+  const given = Object.entries(entry.given)
+    .map(([name, value]) => `${name}=${value}`)
+    .join(", ");
   const name = `P(${entry.variable}=1${given && ` | ${given}`})`;
   const row = { ...entry, label: element("label", {}, element("span", {}, name), input, output) };
   row.set = (probability) => {

@@ -71,7 +71,10 @@ export function readSets(text) {
 
 export function writeSets(sets) {
   const quoted = (name) => (/[,;"\p{Cc}]|^\s|\s$/u.test(name) ? JSON.stringify(name) : name);
-  return sets.filter((names) => names.length).map((names) => names.map(quoted).join(", ")).join("; ");
+  return sets
+    .filter((names) => names.length)
+    .map((names) => names.map(quoted).join(", "))
+    .join("; ");
 }
 
 function unquoted(piece) {

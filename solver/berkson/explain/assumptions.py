@@ -23,16 +23,13 @@ def assumptions(problem: Problem) -> list[str]:
     else:
         sentences.append(f"A unit is in the sample when {_all([f'{quoted(s)}=1' for s in graph.selection])}.")
     for s in graph.selection[:_MOST_NAMES]:
-        causes = graph.parents[s]
-        depends = f"only {_names(causes)}" if causes else "none"
-        sentences.append(f"Of the graph's variables, {depends} may affect selection by {quoted(s)} directly.")
+        besides = f" besides {_names(graph.parents[s])}" if graph.parents[s] else ""
+        sentences.append(f"Selection ({quoted(s)}) has no direct cause in the graph{besides}.")
     if roots := [v for v in variables if not graph.parents[v]]:
         sentences.append(f"No variable in the graph causes {_names(roots, 'or')}.")
     caused = [v for v in variables if graph.parents[v]]
     for v in caused[:_MOST_NAMES]:
-        sentences.append(
-            f"Of the graph's variables, only {_names(graph.parents[v])} may cause {quoted(v)} directly."
-        )
+        sentences.append(f"{quoted(v)} has no direct cause in the graph besides {_names(graph.parents[v])}.")
     if caused[_MOST_NAMES:]:
         sentences.append(f"The graph lists the causes of {len(caused) - _MOST_NAMES:,} more variables.")
     pairs = [f"{quoted(a)} with {quoted(b)}" for a, b in graph.bidirected]

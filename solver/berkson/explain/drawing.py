@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator
 
 from berkson.core.answer import Answer, OpenPath
 from berkson.core.problem import Problem
+from berkson.core.term import Kind
 from berkson.explain.layout import Box, Curve, Layout, Point, lay_out
 from berkson.explain.markup import Markup, tag
 from berkson.explain.sentences import path_text
@@ -88,6 +89,8 @@ def _roles(subject: Graph | Problem) -> dict[str, str]:
     if isinstance(subject, Problem):
         graph, query = subject.graph, subject.query
         marked = {"outcome": query.outcome, "exposure": query.do, "given": query.given}
+        if query.kind is Kind.ODDS_RATIO:
+            marked["exposure"] = query.outcome[1:]
     else:
         graph, marked = subject, {"outcome": subject.outcome, "exposure": subject.exposure}
     marked |= {"selected": graph.selection, "latent": graph.latent}

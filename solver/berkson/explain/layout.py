@@ -6,6 +6,7 @@ import itertools
 import math
 import threading
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ Point = complex
 Curve = list[Point]  # a cubic spline: a start, then two control points and an end for each piece
 
 _GAP = 22  # the least room between two nodes
+_MOST_ROWS_CROSSED = 700  # by all edges together: past this Graphviz holds up the whole process
 _SAMPLES = [i / 12 for i in range(1, 12)]
 _GRAPHVIZ = threading.Lock()  # its library keeps global state
 
@@ -46,16 +48,17 @@ def lay_out(graph: Graph, sizes: Mapping[str, Size], positions: Mapping[str, tup
     if 2 * len(set(own.values())) > max(len(graph.nodes), 2):
         centres = _scaled(own, sizes)
     else:
-        try:
-            centres, splines = _by_graphviz(graph, sizes)
-        except ImportError:  # the `draw` extra is not installed
-            centres = _in_rows(graph, sizes)
+        depth = _depths(graph)
+        centres = _in_rows(depth, sizes)
+        if sum(abs(depth[b] - depth[a]) for a, b in graph.directed) <= _MOST_ROWS_CROSSED:
+            with suppress(ImportError):  # the `draw` extra is not installed
+                centres, splines = _by_graphviz(graph, sizes)
     boxes = {v: Box(centres[v], *sizes[v]) for v in graph.nodes}
     directed = {
         (a, b): splines.get((a, b)) or _route(boxes, a, b, 0.2 * (a in graph.children[b]))
         for a, b in graph.directed
     }
-    return Layout(boxes, directed, {(a, b): _route(boxes, a, b, 0.3, flip=True) for a, b in graph.bidirected})
+    return Layout(boxes, directed, {(a, b): _route(boxes, a, b, 0.4, flip=True) for a, b in graph.bidirected})
 
 
 def _scaled(own: dict[str, Point], sizes: Mapping[str, Size]) -> dict[str, Point]:
@@ -87,11 +90,15 @@ def _row(nodes: Sequence[str], sizes: Mapping[str, Size], middle: float, y: floa
     return {v: complex(middle + (edges[i] + edges[i + 1] - edges[-1]) / 2, y) for i, v in enumerate(nodes)}
 
 
-def _in_rows(graph: Graph, sizes: Mapping[str, Size]) -> dict[str, Point]:
+def _depths(graph: Graph) -> dict[str, int]:
     """Each node one row below its lowest parent."""
     depth: dict[str, int] = {}
     for v in graph.order:
         depth[v] = 1 + max((depth.get(p, 0) for p in graph.parents[v]), default=0)
+    return depth
+
+
+def _in_rows(depth: Mapping[str, int], sizes: Mapping[str, Size]) -> dict[str, Point]:
     rows = (_row([v for v in depth if depth[v] == d], sizes, 0, 100 * d) for d in {*depth.values()})
     return {v: centre for row in rows for v, centre in row.items()}
 

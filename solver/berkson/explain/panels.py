@@ -89,9 +89,7 @@ def _yes(answer: Answer) -> Content:
     left_side = [query_mathml(query), tag("span.relation", relation)]
     formula = formula_mathml(answer.formula) if answer.formula else None
     return [
-        scrolling(
-            tag("div.formula", tag("div", left_side), tag("div", formula)), "The formula"
-        ),
+        scrolling(tag("div.formula", tag("div", left_side), tag("div", formula)), "The formula"),
         tag("h3", "Derivation"),
         tag("ol.steps", steps),
         tag("p.note", f"The saved proof has {len(lines) - len(steps):,} more steps.")

@@ -56,6 +56,8 @@ class _Parser:
                 raise self.unexpected("a name")
             if self.lone and self.bare:
                 self.refuse_split_names()
+            if self.bare:
+                self.refuse_full_stops()
         except InputError as error:
             raise syntax_error(self.text, self.offset(), str(error), error.reason) from None
         return self.draft
@@ -259,3 +261,10 @@ class _Parser:
                     message = f"put a name with spaces in quotes, as in {both}, or part two nodes with ;"
                     raise InputError(message, "SYNTAX_ERROR")
             previous = word if word and not match[0][len(word) :].strip(" \t\xa0") else None
+
+    def refuse_full_stops(self) -> None:
+        """A name may end in a dot, but `Y -> S.` beside `S [selected]` would leave S with no edge."""
+        for token in self.names:
+            if token[-1] == "." and token[:-1] in self.names:
+                self.at = self.tokens.index(token)
+                raise InputError("this full stop would make a new node: leave it out", "SYNTAX_ERROR")
