@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from berkson.core.answer import Answer, Options, Verdict
 from berkson.core.model import Candidate, Counterexample
 from berkson.core.problem import Problem
-from berkson.errors import EvidenceError, InputError, OutOfTime, listed
+from berkson.errors import EvidenceError, InputError, LimitError, OutOfTime, listed
 from berkson.graph.projection import hidden_cause
 from berkson.limits import Deadline
 from berkson.refute.tailoring.constraints import Constraints, Pin
@@ -54,7 +54,7 @@ def teach(
         options or Options(),
         deadline or Deadline(),
     )
-    own = Deadline(options.seconds + _GRACE, within=deadline)
+    own = Deadline(options.seconds)
     _validate(problem, constraints)
     answer = solve(problem, Options(seconds=options.seconds), deadline)
     if answer.verdict is Verdict.RECOVERABLE:
@@ -66,7 +66,9 @@ def teach(
         faults += replace(options, min_gap=None).unmet_by(replace(plain, first=first, second=()))
         if faults:
             return Lesson(None, f"There is no such example: the first world does not meet {listed(faults)}.")
-    pair, limit = _tailored(answer, plain, constraints, options, own)
+    pair, limit = _tailored(
+        answer, Candidate(plain.first, plain.second, plain.at), constraints, options, own.remaining, deadline
+    )
     deadline.enforce()
     if not pair:
         reason = (
@@ -81,29 +83,45 @@ def teach(
 
 
 def _tailored(
-    answer: Answer, plain: Counterexample, constraints: Constraints, options: Options, deadline: Deadline
+    answer: Answer,
+    base: Candidate,
+    constraints: Constraints,
+    options: Options,
+    seconds: float,
+    outer: Deadline,
 ) -> tuple[Counterexample | None, str]:
     """The pair, and the limit to name if there is none."""
     from berkson.engine import workers
+
+    own, deadline = Deadline(seconds), Deadline(seconds + _GRACE, within=outer)
+    closed, found, limit = None, None, _time_limit(options)
+    try:
+        closed = _closed_form(answer.problem, base, constraints, options, deadline)
+        if closed and not constraints.largest_gap and (not constraints.seed or len(base.first) > _FEW):
+            return closed, ""
+        found, limit = workers.run(
+            _searched, answer, base, constraints, options, own.remaining, deadline=deadline
+        )
+    except (LimitError, workers.WorkerLost):
+        limit = " before the search outgrew its limits"
+    except OutOfTime:
+        pass
+    return _widest([found, closed]) if constraints.largest_gap else found or closed, limit
+
+
+def _closed_form(
+    problem: Problem, base: Candidate, constraints: Constraints, options: Options, deadline: Deadline
+) -> Counterexample | None:
     from berkson.refute.tailoring.search import accepted
     from berkson.refute.tailoring.templates import variations
 
-    problem, base = answer.problem, Candidate(plain.first, plain.second, plain.at)
-    closed, found, limit = None, None, f" within {options.seconds:g} s"
-    with suppress(OutOfTime):
-        closed = accepted(
-            problem,
-            variations(problem, base, constraints, options.min_probability, deadline),
-            constraints,
-            options,
-        )
-        if closed and not constraints.largest_gap and (not constraints.seed or len(base.first) > _FEW):
-            return closed, ""
-        seconds = deadline.remaining - _GRACE
-        found, limit = workers.run(_searched, answer, base, constraints, options, seconds, deadline=deadline)
-    if found and closed and constraints.largest_gap:
-        return max(found, closed, key=lambda pair: pair.gap), ""
-    return found or closed, limit
+    candidates = variations(problem, base, constraints, options.min_probability, deadline)
+    pairs = accepted(problem, candidates, constraints, options)
+    return _widest(pairs) if constraints.largest_gap else next(pairs, None)
+
+
+def _widest(pairs: Iterable[Counterexample | None]) -> Counterexample | None:
+    return max(filter(None, pairs), key=lambda pair: pair.gap, default=None)
 
 
 def _searched(
@@ -111,27 +129,23 @@ def _searched(
 ) -> tuple[Counterexample | None, str]:
     """This runs in a worker."""
     from berkson.refute.tailoring.parts import parts
-    from berkson.refute.tailoring.search import accepted, search
-    from berkson.refute.tailoring.templates import variations
+    from berkson.refute.tailoring.search import search
     from berkson.refute.treks import Trek
 
     problem, deadline = answer.problem, Deadline(seconds)
     wished = options.min_gap or options.min_probability or options.denominator
     if answer.path and wished and len(base.first) > _FEW and not constraints.largest_gap:
         better = Trek(problem, answer.path).wished(options)
-        if better and (
-            pair := accepted(
-                problem,
-                variations(problem, better, constraints, options.min_probability, deadline),
-                constraints,
-                options,
-            )
-        ):
+        if better and (pair := _closed_form(problem, better, constraints, options, deadline)):
             return pair, ""
     if not (small := parts(problem, base, constraints, same_edges=False)):
         return None, ", since the part of the graph that they need is too large to search"
     pair = search(problem, small, base, constraints, options, deadline)
-    return pair, "" if deadline.remaining else f" within {options.seconds:g} s"
+    return pair, "" if deadline.remaining else _time_limit(options)
+
+
+def _time_limit(options: Options) -> str:
+    return f" within {options.seconds:g} s"
 
 
 def _validate(problem: Problem, constraints: Constraints) -> None:

@@ -34,7 +34,7 @@ from berkson.refute.shrinking import shrink
 
 Edge = tuple[str, str, str]
 _FRACTION_COST = 64  # in machine words: arithmetic on fractions is that much slower
-_CORES, _MODELS_A_PART = 3, 4
+_CORES, _MODELS_A_PART = 3, 8
 _MANY_EDGES = 200
 _CELLS = 8  # among which the largest error is shown
 
@@ -46,7 +46,8 @@ def witness_by_trials(problem: Problem, formula: Formula, deadline: Deadline) ->
         with suppress(LimitError, EvidenceError):
             for trial in range(_MODELS_A_PART):
                 # Some errors show only with a third state.
-                model = _random_model(problem, edges, 2 + (trial == _MODELS_A_PART - 1 and not found), rng)
+                most = 2 if found or trial < _MODELS_A_PART // 2 else 3
+                model = _random_model(problem, edges, most, rng)
                 found += filter(None, [witness_in(problem, formula, model, deadline)])
         if found:
             return _worst(found)
@@ -88,7 +89,7 @@ def _random_model(problem: Problem, edges: list[Edge], states: int, rng: random.
         for cause, effect in links:
             parents.setdefault(cause, [])
             parents.setdefault(effect, []).append(cause)
-    size = {v: 2 if v in problem.selection else states for v in parents}
+    size = {v: 2 if v in problem.selection else rng.randint(2, states) for v in parents}
     rows = {v: math.prod(size[p] for p in parents[v]) for v in parents}
     limits.EXACT_WORK.enforce(sum(rows.values()) * _FRACTION_COST * 8)
 

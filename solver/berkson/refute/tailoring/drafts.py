@@ -108,7 +108,7 @@ def _grids(
     if not finest:
         return {}
     choices = sorted((d for d in range(3, 101) if not finest % d), key=lambda d: abs(math.log(d / 10)))
-    grid = rng.choice([*choices, finest][: (1, 3, None)[leniency]])
+    grid = rng.choice([*choices, finest][: rng.choice((1, (1, 3, None)[leniency]))])
     return {v: grid if v in part.free else finest for v in parents}
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import random
 from collections.abc import Iterable, Iterator
@@ -18,7 +19,7 @@ from berkson.core.model import Candidate, Counterexample
 from berkson.core.problem import Problem
 from berkson.errors import EvidenceError, LimitError, OutOfTime
 from berkson.limits import Deadline
-from berkson.refute.tailoring.constraints import Constraints
+from berkson.refute.tailoring.constraints import Constraints, Pin
 from berkson.refute.tailoring.drafts import draft, regridded, spread
 from berkson.refute.tailoring.exact import completed
 from berkson.refute.tailoring.guide import Guide, rounding_order, widened
@@ -32,19 +33,19 @@ ROUNDS = 90  # a count and not a time, so that a seed gives the same example on 
 _ROUNDS_A_LENIENCY = 10
 _ROUNDS_TO_WIDEN = 8
 _MOST_UNKNOWNS = 160
+_LEFT_TO_Z3 = 8
 
 
 def accepted(
     problem: Problem, candidates: Iterable[Candidate | None], constraints: Constraints, options: Options
-) -> Counterexample | None:
-    """The first that the checker accepts and that meets every constraint."""
+) -> Iterator[Counterexample]:
+    """Those that the checker accepts and that meet every constraint."""
     unused = dict.fromkeys(problem.query.do + problem.query.given, 0)
     for first, second, at in filter(None, candidates):
         with suppress(EvidenceError, LimitError):
             pair = certify(problem, first, second, {**unused, **at})
             if not unmet(problem, pair, constraints, options):
-                return pair
-    return None
+                yield pair
 
 
 def search(
@@ -70,7 +71,8 @@ def search(
                 continue
             if best:
                 system = replace(system, gap=best.gap + max(Fraction(1), best.gap) / 500)
-            found = accepted(problem, _candidates(system, base, number, rng, deadline), constraints, options)
+            candidates = _candidates(system, base, number, rng, deadline)
+            found = next(accepted(problem, candidates, constraints, options), None)
             if found and not constraints.largest_gap:
                 return found
             if found and (not best or found.gap > best.gap):
@@ -82,15 +84,10 @@ def _candidates(
     system: System, base: Candidate, number: int, rng: random.Random, deadline: Deadline
 ) -> Iterator[Candidate | None]:
     if system.grids:
-        yield sieved(system, rng.getrandbits(32))
+        yield sieved(system, rng.getrandbits(32), min(6, 1 + number // 3))
         if system.constraints.people and system.constraints.first_world is None:
-            # What a sample shows can be whole counts although its tables are not round.
-            first = regridded(system, base, rng)
-            plain = replace(system.constraints, seed=0)
-            yield from variations(
-                system.space.problem, Candidate(first, first, system.at), plain, system.floor, deadline
-            )
-        if number % 4 < 3:
+            yield from _counted(system, base, rng, deadline)
+        if rng.random() < 0.7:
             return
     free = list(range(len(system.unknowns)))
     values = Guide(system, deadline).settle(_start(system, base, rng), free)
@@ -104,7 +101,29 @@ def _candidates(
         guide = Guide(aim := replace(system, gap=gap), deadline)
         if (start := guide.settle(values, free)) is not None:
             order = rounding_order(aim, rng, shuffled=number >= _ROUNDS_A_LENIENCY and rng.random() < 0.5)
-            yield completed(aim, *guide.rounded(start, order))
+            # On a grid, what the rounded entries determine is seldom round, so Z3 is left more to choose.
+            yield completed(aim, *guide.rounded(start, order[:-_LEFT_TO_Z3] if system.grids else order))
+
+
+def _counted(system: System, base: Candidate, rng: random.Random, deadline: Deadline) -> Iterator[Candidate]:
+    """Whole counts in closed form: a second population can be a sample of the first, scaled up.
+
+    It then selects by the quotient of two round tables, and need not be round itself.
+    """
+    problem, pins = system.space.problem, [*system.constraints.pins]
+    first = regridded(system, base, rng)
+    for m in first if system.constraints.active_arrows and not pins else ():
+        if m.variable in problem.selection:
+            cells = itertools.product(*(range(system.space.states[p]) for p in m.parents))
+            chances = zip(cells, m.probabilities[1::2], strict=True)
+            # A milder table than the first world's, of the same shape and on the same grid.
+            milder = Fraction(system.grids[m.variable] // 2 + 1, system.grids[m.variable])
+            for cell, chance in chances:
+                weight = 2 * (milder if chance > Fraction(1, 2) else 1 - milder)
+                given = dict(zip(m.parents, cell, strict=True))
+                pins.append(Pin(m.variable, given, min(Fraction(1), chance / (weight or 1)), world=2))
+    plain = replace(system.constraints, pins=pins, seed=0, largest_gap=False, max_selection_ratio=None)
+    return variations(problem, Candidate(first, first, system.at), plain, None, deadline)
 
 
 def _just_below(widest: float) -> list[Fraction]:

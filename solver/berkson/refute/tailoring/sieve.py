@@ -15,15 +15,17 @@ from berkson.core.model import Candidate
 from berkson.refute.tailoring.system import System
 
 _DRAWS = 20_000
+_MOST_WORK = 10**8
 
 
-def sieved(system: System, seed: int) -> Candidate | None:
+def sieved(system: System, seed: int, effort: int) -> Candidate | None:
+    """Matches grow with the square of `effort`."""
     rng, unknowns = np.random.default_rng(seed), system.unknowns
     grids = np.array([system.grids[u.variable] for u in unknowns])
     least = np.array([math.ceil(system.floor * int(grid)) for grid in grids])
     if not unknowns or (2 * least > grids).any():
         return None
-    draws = max(500, min(_DRAWS, 4 * 10**8 // (system.space.size + 1) // 8))
+    draws = max(500, min(_DRAWS * effort, _MOST_WORK // (system.space.size + 1)))
     counts = rng.integers(least, grids - least + 1, (draws, len(unknowns)))
     (low, low_keys, lows), (high, high_keys, highs) = (
         _pool(system, world, counts / grids, seed) for world in (1 - system.higher, system.higher)

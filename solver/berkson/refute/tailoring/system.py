@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -100,12 +100,17 @@ class System:
                 entries[rest] -= values[:, column]
         return tables
 
-    def candidate(self, values: list[Fraction]) -> Candidate:
-        worlds = [{v: table.copy() for v, table in start.items()} for start in self.start]
-        for (world, v, index, rest), value in zip(self.unknowns, values, strict=True):
-            worlds[world][v][index] += value
+    def filled(self, values: Mapping[int, Fraction]) -> Pair:
+        """The worlds with these values for some unknowns, and the others at 0."""
+        first, second = worlds = [{v: table.copy() for v, table in start.items()} for start in self.start]
+        for i, value in values.items():
+            world, v, cell, rest = self.unknowns[i]
+            worlds[world][v][cell] += value
             worlds[world][v][rest] -= value
-        first, second = map(self.space.model, worlds)
+        return first, second
+
+    def candidate(self, values: list[Fraction]) -> Candidate:
+        first, second = map(self.space.model, self.filled(dict(enumerate(values))))
         return Candidate(self.constraints.first_world or first, second, self.at)
 
     def alone(self, world: int, tables: World) -> Iterator[AtLeast]:

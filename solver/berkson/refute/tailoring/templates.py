@@ -48,26 +48,26 @@ def _opposed(
     problem: Problem, base: Candidate, constraints: Constraints, floor: Fraction, deadline: Deadline
 ) -> Iterator[Candidate]:
     """Two worlds that select in opposite ways. Their sample is the base's first world, with little noise."""
-    tables, ratio = Entries(base.first), constraints.max_selection_ratio or (1 - floor) / floor
-    low = max(floor, 1 / (1 + ratio))
-    selection = [m.variable for m in base.first if m.variable in problem.selection and len(m.parents) == 1]
-    if not selection or any(m.states != 2 for m in base.first):
+    selective = [m for m in base.first if m.variable in problem.selection and len(m.parents) == 1]
+    if not selective or any(m.states != 2 for m in base.first):
         return
-    (s, *_), half = selection, Fraction(1, 2)
-    parent = tables[s].names[0]
-    # Tilting makes some entries smaller, so the links may have to start further from the floor.
-    for noise in (floor, min(half, floor / (2 * low))):
-        sharp = {True: 1 - noise, False: noise}
-        level = tuple(
-            m._replace(probabilities=tuple(p if p == half else sharp[p > half] for p in m.probabilities))
-            for m in base.first
-            if m.parents and m.variable != s
-        )
-        level += (Mechanism(s, (), COIN),)
+    s, (parent,), _, _ = selective[0]
+    chain = {f.names[-1] for f in factors_above(read_tables(base.first), [s], {})}
+    most = min(constraints.max_selection_ratio or 1 / floor, 1 / floor - 1)
+    for ratio in dict.fromkeys(min(most, Fraction(bound)) for bound in (most, 9, 3)):
+        level = [Mechanism(s, (), COIN)]
+        for m in base.first:
+            if m.parents and m.variable != s:
+                # Tilting divides an entry on the way to selection by up to the ratio.
+                noise = min(COIN[0], floor * ratio if m.variable in chain else floor)
+                entries = (
+                    p if p == COIN[0] else 1 - noise if p > COIN[0] else noise for p in m.probabilities
+                )
+                level.append(m._replace(probabilities=tuple(entries)))
+        low = 1 / (1 + ratio)
         pins = [[Pin(s, {parent: way}, low), Pin(s, {parent: 1 - way}, 1 - low)] for way in (0, 1)]
-        first, second = (_through_selection(problem, level, own, deadline) for own in pins)
-        if min(p for m in first + second for p in m.probabilities) >= floor:
-            yield Candidate(first, second, base.at)
+        first, second = (_through_selection(problem, tuple(level), own, deadline) for own in pins)
+        yield Candidate(first, second, base.at)
 
 
 def _reselected(problem: Problem, model: Model, constraints: Constraints) -> Model:
