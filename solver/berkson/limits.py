@@ -63,6 +63,7 @@ TEACHING_VARIABLES = Limit(12, "variables and hidden causes in one search for an
 PINS = Limit(1_000, "pinned entries")
 EXERCISES = Limit(200, "exercises in one set")
 MODEL_QUERY_LENGTH = Limit(100_000, "characters in a query or event on a model")
+LISTING_BRANCHES = Limit(200_000, "branches waiting in one search for minimal sets")
 
 DEFAULT_SECONDS = 5.0
 
