@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
+import berkson
 from berkson.engine import suggest as engine
 from berkson.engine.outcomes import recoverable_outcomes
 from berkson.limits import Deadline
@@ -16,15 +19,19 @@ from berkson_api.v1.suggest_pb2 import (
 
 
 def suggest(request: SuggestRequest, deadline: Deadline) -> SuggestResponse:
+    options = read_options(request.problem.options)
     found = engine.suggest(
         read_problem(request.problem),
         topic=read_topic(request.topic),
         costs=request.costs,
         unavailable=request.unavailable,
         most=request.most if request.HasField("most") else engine.DEFAULT_LENGTH,
-        seconds=read_options(request.problem.options).seconds,
+        seconds=options.seconds,
         deadline=deadline,
     )
+    if found.obstacle and found.obstacle.counterexample and options.unmet_by(found.obstacle.counterexample):
+        wished = berkson.solve(found.obstacle.problem, options, deadline)
+        found = replace(found, obstacle=wished) if wished.counterexample else found
     return write_suggestions(found)
 
 

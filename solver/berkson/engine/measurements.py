@@ -17,6 +17,8 @@ from berkson.engine.minimal_sets import MinimalSets
 from berkson.engine.prices import Prices
 from berkson.engine.suggestion import Suggestion, with_data
 from berkson.errors import LimitError, OutOfTime
+from berkson.graph.graph import Graph
+from berkson.graph.reach import reach
 from berkson.graph.separators import minimal_separator
 from berkson.limits import Deadline
 from berkson.prove import adjustment, external, portfolio
@@ -79,7 +81,7 @@ class Measurements:
         return None
 
     def _adjusted_joint(self, proof: Proof, goal: Term) -> Term | None:
-        """Recover the joint law of the query and a back-door set, and adjust as if there were no selection."""
+        """Recover the joint law of the query and a back-door set, and adjust within that law."""
         if not (covariates := self._back_door_set):
             return None
         joint = Term(goal.names | covariates)
@@ -102,10 +104,33 @@ class Measurements:
 
     def _by_any_prover(self, names: Names, deadline: Deadline) -> Names | None:
         problem = with_data(self._part, names)
+        if self._is_hopeless(problem):
+            return None
         found = portfolio.derive(problem, deadline, tidy=problem.goal.kind is Kind.POTENTIAL_OUTCOME)
         if not found and self._searching:
             found = portfolio.derive(problem, deadline, searching=True)
         return self._used(found) if found else None
+
+    def _is_hopeless(self, problem: Problem) -> bool:
+        """Whether selection reaches the outcome by an open path on which no external data set says anything.
+
+        Theorem 1's two models then agree on all the data. Seeing so is much quicker than failing to prove.
+        """
+        goal = self._form
+        if (
+            problem.query.selected
+            or goal.kind is not Kind.PROBABILITY
+            or (goal.do and goal.given)
+            or not problem.graph.acyclic
+        ):
+            return False
+        graph, known = self._back_doors[0], NOTHING.union(*problem.external) - goal.given
+        by_tail, by_head = reach(graph, problem.selection, goal.given, within=graph.parents, do=known)
+        return not goal.outcome.isdisjoint(by_tail | by_head)
+
+    @cached_property
+    def _back_doors(self) -> tuple[Graph, set[str]]:
+        return proper_back_doors(self._part.graph, self._form.do, self._form.outcome)
 
     def _used(self, found: Derived) -> Names:
         """The variables that a derivation reads from the new data set."""
@@ -128,6 +153,6 @@ class Measurements:
             graph, goal.names.union(self._back_door_set or ()) - selection, selection, shared
         )
         if goal.do:
-            back_doors, forbidden = proper_back_doors(graph, goal.do, goal.outcome)
+            back_doors, forbidden = self._back_doors
             allowed = {v: weight for v, weight in shared.items() if v not in forbidden and v not in goal.do}
             yield cheapest_separator(back_doors, goal.names - goal.do - selection, selection, allowed)

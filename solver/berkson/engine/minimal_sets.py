@@ -13,9 +13,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import count
 
+from berkson import limits
 from berkson.core.term import NOTHING, Names
 from berkson.engine.cuts import cheapest_separator
-from berkson.errors import OutOfTime
+from berkson.errors import LimitError, OutOfTime
 from berkson.graph.graph import Graph
 from berkson.graph.separators import minimal_separator
 from berkson.limits import Deadline
@@ -25,15 +26,14 @@ Test = Callable[[Names, Deadline], Names | None]
 Guess = Callable[[Mapping[str, int]], Iterable[Names | None]]
 """Light sets of these variables that are likely to pass."""
 
-_EXACT_SHARE = 0.5  # of the time, after which the search gives up on exact order
-_MOST_BRANCHES = 200_000  # waiting at one time, which bounds the memory
+_EXACT_SHARE = 0.3  # of the time, after which the guesses get their turn
 
 
 class MinimalSets:
     """Iterate once. The first `in_order` sets are known to come before any that is missing.
 
     `test` is quick. `thorough`, if there is one, has the last word on what `test` fails, and is called as
-    seldom as may be. If time runs short the remaining sets are guessed, and the iteration ends in OutOfTime.
+    seldom as may be. If time runs short, sets are guessed, and those may be minimal only for `test`.
     """
 
     def __init__(
@@ -46,7 +46,7 @@ class MinimalSets:
     ) -> None:
         self._weights, self._guess = weights, guess
         self._tests = (test, thorough) if thorough else (test,)
-        self._deadline = self._whole_time = deadline
+        self._deadline = deadline
         self._place = {v: i for i, v in enumerate(sorted(weights, key=weights.__getitem__))}
         self._pool = frozenset(weights)
         self._passed: list[Names] = []
@@ -56,46 +56,48 @@ class MinimalSets:
         self.in_order = 0
 
     def __iter__(self) -> Iterator[Names]:
-        self._deadline = Deadline(self._whole_time.remaining * _EXACT_SHARE, within=self._whole_time)
-        with suppress(OutOfTime):
+        for found in self._in_turns():
+            self._listed.append(found)
+            yield found
+
+    def _in_turns(self) -> Iterator[Names]:
+        whole_time, tests = self._deadline, self._tests
+        self._deadline = Deadline(whole_time.remaining * _EXACT_SHARE, within=whole_time)
+        with suppress(OutOfTime, LimitError):
             for found in self._lightest_first():
-                self._listed.append(found)
                 self.in_order += 1
                 yield found
             return
-        self._deadline = self._whole_time
-        if self._tests[0](self._pool, self._deadline) is not None:
-            self._tests = self._tests[:1]
-        for found in self._by_guesses():
-            self._listed.append(found)
-            yield found
-        raise OutOfTime("the exact search did not end in its time")
+        self._deadline = whole_time
+        if tests[0](self._pool, whole_time) is not None:
+            self._tests = tests[:1]
+        yield from self._by_guesses()
+        self._tests = tests
+        yield from self._lightest_first()
 
     def _lightest_first(self) -> Iterator[Names]:
         ticket = count(0, -1)  # among equals, go deep
         branches = [(0, next(ticket), NOTHING, NOTHING)]
         while branches:
             self._deadline.enforce()
-            if len(branches) > _MOST_BRANCHES:
-                raise OutOfTime("there are too many branches")
+            limits.LISTING_BRANCHES.enforce(len(branches))
             bound, _, chosen, banned = heapq.heappop(branches)
             if any(found <= chosen for found in self._listed):
                 continue
             unmet = sorted((need - banned for need in self._needs if need.isdisjoint(chosen)), key=len)
-            if not unmet:
-                if (need := self._need(chosen)) is None:
-                    yield self._shrunk(chosen)
-                else:
-                    self._needs.append(need)
-                    heapq.heappush(branches, (bound, next(ticket), chosen, banned))
-            elif not unmet[0]:
+            if unmet and not unmet[0]:
                 continue
-            elif (least := self._weight(chosen) + self._least_to_meet(unmet)) > bound:
+            if (least := self._weight(chosen) + self._least_to_meet(unmet)) > bound:
                 heapq.heappush(branches, (least, next(ticket), chosen, banned))
-            else:
+            elif unmet:
                 choices = self._ordered(unmet[0])
                 for i, v in reversed(list(enumerate(choices))):
                     heapq.heappush(branches, (bound, next(ticket), chosen | {v}, banned.union(choices[:i])))
+            elif (need := self._need(chosen)) is None:
+                yield self._shrunk(chosen)
+            else:
+                self._needs.append(need)
+                heapq.heappush(branches, (bound, next(ticket), chosen, banned))
 
     def _least_to_meet(self, needs: list[Names]) -> int:
         """A lower bound: needs that share no variable are paid for one by one."""
@@ -132,11 +134,11 @@ class MinimalSets:
                 return self._shrunk(guess)
         return None
 
-    def _passes(self, names: Names, quickly: bool = False) -> bool:
+    def _passes(self, names: Names, quickly: bool = False, trusting: bool = True) -> bool:
         self._deadline.enforce()
         if any(used <= names for used in self._passed):
             return True
-        if any(map(names.isdisjoint, self._needs)):
+        if trusting and any(map(names.isdisjoint, self._needs)):
             return False
         for test in self._tests[:1] if quickly else self._tests:
             if (test, names) not in self._failed:
@@ -150,7 +152,8 @@ class MinimalSets:
         """A part that passes, and fails without any one of its variables. The heaviest go first."""
         while True:
             names = min((used for used in self._passed if used <= names), key=self._weight)
-            if not any(self._passes(names - {v}) for v in reversed(self._ordered(names))):
+            # A test that is not quite monotone may pass a part of a set that it failed, so ask it again.
+            if not any(self._passes(names - {v}, trusting=False) for v in reversed(self._ordered(names))):
                 return names
 
     def _need(self, chosen: Names) -> Names | None:

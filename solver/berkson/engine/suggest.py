@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 
 from berkson import limits
-from berkson.core.answer import Options, Verdict
+from berkson.core.answer import Answer, Options, Verdict
 from berkson.core.problem import Problem, Query
 from berkson.engine import adjustments, attempts, workers
 from berkson.engine.listing import Ending, Listing, check_bounds
-from berkson.engine.measurements import Measurements
+from berkson.engine.measurements import SEARCHED_NODES, Measurements
 from berkson.engine.pose import GraphLike, pose
 from berkson.engine.prices import Costs, Prices
 from berkson.engine.suggestion import Suggestion, Suggestions, Topic, with_data
-from berkson.errors import InputError, OutOfTime
+from berkson.errors import InputError, LimitError, OutOfTime
 from berkson.limits import Deadline
 from berkson.prove import portfolio
 
 DEFAULT_LENGTH = 10
+_SEARCH_SHARE = 0.2  # of the time
 _GRACE = 5.0  # seconds for a worker to start, and to hand back what it found in its time
 
 
@@ -91,18 +94,48 @@ def _found(
 def _collected(problem: Problem, topic: Topic, prices: Prices, most: int, seconds: float) -> Suggestions:
     """The whole list, or the reason why it is empty. This runs in a worker."""
     deadline = Deadline(seconds)
-    listing = Listing(lambda own: _found(problem, topic, prices, own), most, seconds)
-    sets = list(listing)
-    if topic is Topic.MEASUREMENTS and not sets and deadline.remaining:
-        options = Options(seconds=seconds)
-        best = attempts.quick(with_data(problem, prices.available), options, deadline)
-        if best.verdict is Verdict.UNKNOWN:
-            best = attempts.searched(best, options, deadline.remaining / 2)
-        if best.verdict is Verdict.NOT_RECOVERABLE:
-            return Suggestions(problem, topic, (), Ending.COMPLETE, best)
-        if best.method == portfolio.SEARCH and (left := deadline.remaining):
-            listing = Listing(lambda own: _found(problem, topic, prices, own, searching=True), most, left)
-            sets = list(listing)
-    if topic is not Topic.ADJUSTMENT_PAIRS:
-        sets.sort(key=lambda found: (found.cost, len(found.variables), not found.in_order, found.variables))
-    return Suggestions(problem, topic, tuple(sets), listing.ending or Ending.TIME)
+
+    def collect(searching: bool) -> Suggestions:
+        listing = Listing(lambda _: _found(problem, topic, prices, deadline, searching), most, seconds)
+        return _arranged(Suggestions(problem, topic, tuple(listing), listing.ending or Ending.TIME))
+
+    if topic is not Topic.MEASUREMENTS:
+        return collect(searching=False)
+    if answer := _by_search_alone(problem, Deadline(seconds * _SEARCH_SHARE)):
+        return Suggestions(
+            problem, topic, (Suggestion((), (), prices.of(()), answer, True),), Ending.COMPLETE
+        )
+    found = collect(searching=False)
+    if found.sets or not deadline.remaining:
+        return found
+    options = Options(seconds=seconds)
+    best = attempts.quick(with_data(problem, prices.available), options, deadline)
+    if best.verdict is Verdict.UNKNOWN:
+        best = attempts.searched(best, options, deadline.remaining / 2)
+    if best.verdict is Verdict.NOT_RECOVERABLE:
+        return Suggestions(problem, topic, (), Ending.COMPLETE, best)
+    return collect(searching=True) if best.verdict is Verdict.RECOVERABLE else found
+
+
+def _by_search_alone(problem: Problem, deadline: Deadline) -> Answer | None:
+    """A yes that only the search finds in the data at hand, so that nobody is sent to measure in vain."""
+    part = problem.relevant()
+    if problem.external and SEARCHED_NODES < len(part.graph.nodes) <= limits.SEARCH_VARIABLES.most:
+        with suppress(OutOfTime, LimitError):
+            unknown = attempts.quick(problem, Options(), deadline).verdict is Verdict.UNKNOWN
+            if unknown and (found := portfolio.derive(part, deadline, searching=True)):
+                return attempts.proved(problem, found)
+    return None
+
+
+def _arranged(found: Suggestions) -> Suggestions:
+    """Cheapest first, and without any guessed set of which a part turned out to be enough."""
+    if found.topic is Topic.ADJUSTMENT_PAIRS:
+        return found
+    sets = {frozenset(item.variables): item for item in found.sets}
+    kept = [item for names, item in sets.items() if item.in_order or not any(map(names.__gt__, sets))]
+    ending = Ending.COMPLETE if frozenset() in sets else found.ending
+    if ending is Ending.COMPLETE:
+        kept = [replace(item, in_order=True) for item in kept]
+    kept.sort(key=lambda item: (item.cost, len(item.variables), not item.in_order, item.variables))
+    return replace(found, sets=tuple(kept), ending=ending)

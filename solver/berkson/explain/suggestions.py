@@ -41,11 +41,12 @@ def ending_text(found: Suggestions) -> str:
     """Whether the list is whole, and how far its order can be trusted."""
     if found.ending is Ending.COMPLETE:
         return "The list is complete." if found.finding is Finding.FOUND or len(found.sets) > 1 else ""
-    cut = f"cut at the {len(found.sets):,} asked for" if found.ending is Ending.LENGTH else found.ending.value
+    cut = "cut at the length asked for" if found.ending is Ending.LENGTH else found.ending.value
     text = f"The list was {cut}, so there may be more."
     sure = sum(item.in_order for item in found.sets)
     if found.topic is not Topic.ADJUSTMENT_PAIRS and sure < len(found.sets):
-        text += f" Cheaper sets, or smaller parts of these, may be missing{f' after the first {sure}' * bool(sure)}."
+        where = f" after the first {sure}" if sure else ""
+        text += f" Cheaper sets may be missing{where}, and so may smaller parts of the sets shown."
     return text
 
 

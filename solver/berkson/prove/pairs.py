@@ -112,10 +112,16 @@ class Criterion:
             chosen, decided = stack.pop()
             if not promising(chosen, chosen.union(order[decided:])):
                 continue
-            if decided == len(order):
+            # Leave out at once the longest run of variables that can be spared.
+            low, high = decided, len(order)
+            while low < high:
+                middle = (low + high + 1) // 2 if high < len(order) else high
+                low, high = (
+                    (middle, high) if promising(chosen, chosen.union(order[middle:])) else (low, middle - 1)
+                )
+            stack += [(chosen | {v}, i + 1) for i, v in enumerate(order[decided : low + 1], decided)]
+            if low == len(order):
                 yield chosen
-            else:
-                stack += [(chosen | {order[decided]}, decided + 1), (chosen, decided + 1)]
 
     def derivation(self, covariates: Names, external: Names) -> Derivation | None:
         """The pair's own formula, except that a covariate which cannot be averaged over stays free.
