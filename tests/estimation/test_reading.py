@@ -89,6 +89,21 @@ def test_parquet_from_a_path_that_looks_like_a_pattern(tmp_path, clean):
     assert sum(numbers(run(path.read_bytes())), ()) == clean
 
 
+def test_a_large_file_is_read_where_it_lies(tmp_path, monkeypatch, clean):
+    monkeypatch.setattr("berkson.estimation.data.files._COPIED_BYTES", 0)
+    path = tmp_path / "large [1].csv"
+    for text in (CLEAN, "A title\r\n\r\n" + CLEAN.replace("\n", "\r\n"), CLEAN.replace("\n", "\r")):
+        path.write_bytes(text.encode())
+        assert sum(numbers(run(path)), ()) == clean
+    path.write_bytes(CLEAN.encode() + b"1,Nord,No,1\n" * 100_000 + "1,Süd,No,1\n".encode("cp1252"))
+    with pytest.raises(InputError, match="--encoding"):
+        run(path)
+    path.write_bytes(CLEAN.replace("\n", "\r\n", 3).encode())
+    with pytest.raises(InputError, match="line ends are mixed"):
+        run(path)
+    assert sum(numbers(run(Data(path, "w", encoding="utf-8"))), ()) == clean
+
+
 REFUSED = {
     "--encoding cp1252": CLEAN.encode("cp1252"),
     "line 5 does not have the header's 4 fields": CLEAN.replace("\n3,", "\n3,x,"),

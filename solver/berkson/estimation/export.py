@@ -10,7 +10,7 @@ from typing import Any, TextIO
 import numpy as np
 
 from berkson.errors import InputError
-from berkson.estimation.data.counting import Floats, weight_sql
+from berkson.estimation.data.counting import Floats
 from berkson.estimation.data.files import Sheet
 from berkson.estimation.data.gather import Sources, open_sheet
 from berkson.estimation.data.spelling import number
@@ -32,7 +32,7 @@ def row_weights(sources: Sources, factors: Floats) -> Sequence[float]:
     )
     factor = dict(zip(cells, by_cell.tolist(), strict=True))
     keys = ", ".join(f"coalesce(({sql})::VARCHAR, '')" for sql in counts.keys.values())
-    return [row[0] * factor[row[1:]] for row in _rows(layout.sheet, f"{weight_sql(layout)}, {keys}")]
+    return [row[0] * factor[row[1:]] for row in _rows(layout.sheet, f"w, {keys}", counts.table)]
 
 
 def write_weights(result: Estimate, data: Any, file: TextIO) -> None:
@@ -50,9 +50,9 @@ def write_weights(result: Estimate, data: Any, file: TextIO) -> None:
             writer.writerow([*map(_inert, row), weight])
 
 
-def _rows(sheet: Sheet, columns: str) -> Iterator[tuple[Any, ...]]:
+def _rows(sheet: Sheet, columns: str, table: str = "sheet") -> Iterator[tuple[Any, ...]]:
     with sheet.reading() as database:
-        database.execute(f"SELECT {columns} FROM sheet WHERE {sheet.not_blank}")
+        database.execute(f"SELECT {columns} FROM {table} WHERE {sheet.not_blank}")
         while rows := database.fetchmany(10_000):
             yield from rows
 

@@ -105,7 +105,8 @@ def _empty_cells(result: Estimate) -> str:
 def _legend(worlds: Worlds) -> str:
     states = (f"{quoted(v)}: {', '.join(levels)}" for v, levels in worlds.levels.items())
     return _paragraph(
-        f"Both worlds reproduce your own table of these variables exactly. From state 0, the levels are {'; '.join(states)}."
+        "Both worlds reproduce your own table of these variables exactly. "
+        f"From state 0, the levels are {'; '.join(states)}."
     )
 
 

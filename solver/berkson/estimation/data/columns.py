@@ -111,7 +111,7 @@ def _values(sheet: Sheet, column: int) -> list[str]:
 
 
 def _mark(sheet: Sheet, column: int) -> str:
-    if not sheet.separator:
+    if sheet.typed[column]:
         return "."
     try:
         return sheet.data.decimal or spelling.decimal_mark(_values(sheet, column), sheet.separator == ";")

@@ -39,12 +39,13 @@ class Column:
 
 @dataclass(frozen=True)
 class Counts:
-    """The cells, by the SQL in `keys`.
+    """The cells, by the SQL in `keys` over `table`.
 
     `numbers` has a row a cell. It holds the rows, the weight and the weight's variance, and for an
     averaged column the mean, its covariance with the weight, its variance, and the least and most value.
     """
 
+    table: str
     keys: Mapping[int, str]
     columns: dict[int, Column]
     numbers: Floats
@@ -54,46 +55,50 @@ def count(layout: Layout, columns: Mapping[int, str], averaged: int | None = Non
     """Count by the value of each column's SQL, and take the moments of the `averaged` column."""
     sheet = layout.sheet
     keys = {f"k{i}": sql for i, sql in columns.items()}
-    weight = weight_sql(layout)
     if layout.weight is not None:
-        valid = f"isfinite({weight}) AND {weight} >= 0"
-        valid += f" AND {weight} = round({weight})" * (layout.unit is Unit.COUNTS)
+        valid = "isfinite(w) AND w >= 0" + " AND w = round(w)" * (layout.unit is Unit.COUNTS)
         keys["bad"] = f"CASE WHEN {valid} THEN NULL ELSE concat('=', c{layout.weight}) END"
     keys["totals"] = sheet.totals
-    square = f"{weight} * {weight}" if layout.unit is Unit.WEIGHTS else weight
-    sums = ["count(*)", f"sum({weight})", f"sum({square})"] if layout.weight is not None else ["count(*)"] * 3
+    square = "w * w" if layout.unit is Unit.WEIGHTS else "w"
+    sums = ["count(*)", "sum(w)", f"sum({square})"] if layout.weight is not None else ["count(*)"] * 3
     origin = 0.0
     if averaged is not None:
         # Measuring from a typical value keeps the sums of squares from cancelling.
         mark = layout.mark(averaged)
         origin = next((float(n) for v in layout.values(averaged) if (n := spelling.number(v, mark))), 0.0)
-        y = f"({number_sql(layout, averaged)} - {origin!r}::DOUBLE)"
-        sums += [f"sum({weight} * {y})", f"sum({square} * {y})", f"sum({square} * {y} * {y})"]
-        sums += [f"{end}({y}) FILTER ({weight} > 0)" for end in ("min", "max")]
-    found = _grouped(layout, keys, sums)
+        y = f"(y - {origin!r}::DOUBLE)"
+        sums += [f"sum(w * {y})", f"sum({square} * {y})", f"sum({square} * {y} * {y})", "min(y)", "max(y)"]
+        keys["weighted"] = "w > 0"  # a row with no weight must not widen the range
+    table = numbers_sql(layout, averaged)
+    found = _grouped(layout, table, keys, sums)
     texts = {key: Column.of(found[key]) for key in keys}
     blank = np.logical_and.reduce([texts[f"k{i}"].where(lambda text: not text.strip()) for i in columns])
     if blank.any():  # only now is it worth reading every column, to tell empty rows from missing values
-        found = _grouped(layout, keys, sums, sheet.not_blank)
+        found = _grouped(layout, f"{table} WHERE {sheet.not_blank}", keys, sums)
         texts = {key: Column.of(found[key]) for key in keys}
     numbers = np.column_stack([np.ma.filled(found[f"s{i}"], np.nan) for i in range(len(sums))])
     _refuse_bad_rows(layout, texts, numbers[:, 0])
     if averaged is not None:
         numbers[:, 3:] = _moments(numbers, origin)
-    return Counts(columns, {i: texts[f"k{i}"] for i in columns}, numbers)
+    return Counts(table, columns, {i: texts[f"k{i}"] for i in columns}, numbers)
 
 
-def unsplit_sql(layout: Layout, column: int) -> str:
-    """A key that is 0 for every number in the column, and otherwise the text."""
-    return f"CASE WHEN isfinite({number_sql(layout, column)}) THEN '0' ELSE c{column}::VARCHAR END"
+def unsplit_sql(column: int) -> str:
+    """A key for the averaged column that is 0 for every number, and otherwise the text."""
+    return f"CASE WHEN isfinite(y) THEN '0' ELSE c{column}::VARCHAR END"
 
 
-def weight_sql(layout: Layout) -> str:
-    return "1" if layout.weight is None else number_sql(layout, layout.weight)
+def numbers_sql(layout: Layout, averaged: int | None) -> str:
+    """The sheet, with each row's weight as w and its averaged value as y."""
+    weight = "1" if layout.weight is None else _number_sql(layout, layout.weight)
+    value = "NULL" if averaged is None else _number_sql(layout, averaged)
+    return f"(SELECT *, {weight} AS w, {value} AS y FROM sheet)"
 
 
-def number_sql(layout: Layout, column: int) -> str:
+def _number_sql(layout: Layout, column: int) -> str:
     """The column as a number, or NULL. A mark of thousands is read only where it stands between thousands."""
+    if layout.sheet.typed[column]:
+        return f"c{column}::DOUBLE"
     mark = layout.mark(column)
     group = "." if mark == "," else ","
     text = f"replace(regexp_replace(c{column}::VARCHAR, '[\\s\\pZ]+$|^[\\s\\pZ]+|%$', '', 'g'), '−', '-')"
@@ -104,11 +109,11 @@ def number_sql(layout: Layout, column: int) -> str:
     return f"coalesce(TRY_CAST({quick} AS DOUBLE), {careful})"
 
 
-def _grouped(layout: Layout, keys: Mapping[str, str], sums: Sequence[str], where: str = "true") -> Any:
+def _grouped(layout: Layout, table: str, keys: Mapping[str, str], sums: Sequence[str]) -> Any:
     named = [f"{sql} AS {key}" for key, sql in keys.items()]
     named += [f"{sql}::DOUBLE AS s{i}" for i, sql in enumerate(sums)]
     as_text = ", ".join(f"{key}::VARCHAR AS {key}" for key in keys)
-    cells = f"SELECT {', '.join(named)} FROM sheet WHERE {where} GROUP BY {', '.join(keys)}"
+    cells = f"SELECT {', '.join(named)} FROM {table} GROUP BY {', '.join(keys)}"
     with layout.sheet.reading() as database:
         sql = f"SELECT * REPLACE ({as_text}) FROM ({cells}) LIMIT {limits.DATA_CELLS.most + 1}"
         found = database.execute(sql).fetchnumpy()
@@ -137,6 +142,4 @@ def _moments(numbers: Floats, origin: float) -> Floats:
     _, weight, square, total, square_total, square_square, least, most = numbers.T
     mean = total / np.where(weight > 0, weight, np.nan)
     variance = square_square - 2 * mean * square_total + mean * mean * square
-    return np.column_stack(
-        [mean + origin, square_total - mean * square, variance, least + origin, most + origin]
-    )
+    return np.column_stack([mean + origin, square_total - mean * square, variance, least, most])

@@ -31,6 +31,9 @@ from berkson.limits import Deadline
 FIRST_ROWS = 5_000  # enough to tell what a column holds
 _TITLE_ROWS = 100
 _REJECTS = 10_000
+_NUMBER_TYPES = ("double", "float", "decimal", "bigint", "integer", "smallint", "tinyint")
+_COPIED_BYTES = 2**26
+_NAME_ENCODING = "name its encoding (--encoding cp1252 for Windows)"
 _TOTALS = "('total', 'totals', 'total:', 'grand total', 'sum')"
 
 
@@ -56,6 +59,7 @@ class Sheet:
         self._wanted = {name_key(column) for column in wanted}
         self._duckdb = needs("duckdb")
         self._folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="berkson-")))
+        self._text = self._folder / "table.csv"
         self._database = stack.enter_context(
             self._duckdb.connect(
                 config={
@@ -97,7 +101,8 @@ class Sheet:
     @property
     def totals(self) -> str:
         """SQL: whether a row is labelled as a spreadsheet's totals are."""
-        return f"lower(c0) IN {_TOTALS}" if self.separator else "false"
+        # The first test spares the many rows that start with a number.
+        return f"CASE WHEN c0 >= 'G' THEN lower(c0) IN {_TOTALS} END" if self.separator else "false"
 
     def fetch(self, sql: str) -> list[tuple[Any, ...]]:
         with self.reading() as database:
@@ -124,6 +129,8 @@ class Sheet:
         except self._duckdb.Error as error:
             self._deadline.enforce()
             cause = str(error).splitlines()[0].replace(str(self._folder), "")[:200]
+            if self._text.parent != self._folder:
+                cause += " If its line ends are mixed, --encoding utf-8 evens them out."
             raise self.error(f"it cannot be read as a table ({cause})", "BAD_FILE") from None
         finally:
             done.set()
@@ -133,7 +140,9 @@ class Sheet:
         rejects = self._database.execute(sql).fetchall()
         for line, kind, text in rejects:
             if text.replace(self.separator, "").strip() or len(rejects) >= _REJECTS // 2:
-                fault = "has a stray quotation mark"
+                fault = (
+                    f"is not UTF-8: {_NAME_ENCODING}" if "ENCODING" in kind else "has a stray quotation mark"
+                )
                 if "COLUMNS" in kind:
                     fault = f"does not have the header's {len(self.header)} fields"
                 raise self.error(f"line {line} {fault}: {listed([text.strip()])}", "BAD_ROW")
@@ -173,25 +182,29 @@ class Sheet:
         else:
             encoding = self.data.encoding or json.detect_encoding(start)
             try:
-                with self._text.open("w", encoding="utf-8", newline="") as copy:
-                    shutil.copyfileobj(io.TextIOWrapper(file, encoding), copy, 2**20)
+                # A copy evens out the encoding and the line ends, which a large export has no need of.
+                if (
+                    path
+                    and encoding == "utf-8"
+                    and not self.data.encoding
+                    and path.stat().st_size > _COPIED_BYTES
+                ):
+                    self._text = path
+                else:
+                    with self._text.open("w", encoding="utf-8", newline="") as copy:
+                        shutil.copyfileobj(io.TextIOWrapper(file, encoding), copy, 2**20)
+                self._open_text(",;\t|")
             except UnicodeError:
-                message = f"it is not {encoding} text: name its encoding (--encoding cp1252 for Windows)"
-                raise self.error(message, "BAD_ENCODING") from None
+                raise self.error(f"it is not {encoding} text: {_NAME_ENCODING}", "BAD_ENCODING") from None
             except LookupError:
                 raise self.error(f"there is no text encoding {listed([encoding])}", "BAD_ENCODING") from None
-            self._open_text(",;\t|")
-
-    @property
-    def _text(self) -> Path:
-        return self._folder / "table.csv"
 
     def _matches(self, row: Iterable[object]) -> int:
         return len(self._wanted.intersection(name_key(str(cell)) for cell in row))
 
     def _open_text(self, separators: str) -> None:
         """The header is the first row that names the most variables, and that settles the separator."""
-        with self._text.open(encoding="utf-8", newline="") as file:
+        with self._text.open(encoding="utf-8") as file:
             start = file.read(2**20)
         found: list[tuple[int, int, int, str, list[str]]] = []
         for separator in separators:
@@ -280,6 +293,7 @@ class Sheet:
         names = ", ".join(f"c{i}" for i in range(len(header)))
         try:
             self._database.execute(f"CREATE VIEW sheet AS FROM {table} AS named({names})")
+            self.typed = [kind.id in _NUMBER_TYPES for kind in self._database.view("sheet").types]
         except self._duckdb.Error:
             raise self.error("it cannot be read as a table", "BAD_FILE") from None
 

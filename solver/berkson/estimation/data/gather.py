@@ -189,7 +189,7 @@ class Sources:
         by = {
             place[v]: f"if({spelling.missing_sql(f'c{place[v]}', policy)}, '', '0')" for v in sorted(complete)
         }
-        by |= {place[v]: unsplit_sql(layout, place[v]) if v == averaged else f"c{place[v]}" for v in names}
+        by |= {place[v]: unsplit_sql(place[v]) if v == averaged else f"c{place[v]}" for v in names}
         by |= {i: f"c{i}" for i in flags}
         mean = place[averaged] if averaged and averaged in names else None
         key = (source, tuple(by.items()), mean)
