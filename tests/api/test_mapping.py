@@ -103,13 +103,19 @@ def test_bad_requests_have_stable_reasons(change, reason):
         '{"graph": {"file": 1}}',
         '{"query": {"kind": {}}}',
         '{"noSelection": true, "noSelection": false}',
-        '{"options": {"seconds": ' + "9" * 5000 + "}}",
+        '{"options": {"denominator": ' + "9" * 5000 + "}}",
     ],
 )
 def test_bad_json_is_an_input_error(text):
     with pytest.raises(errors.InputError) as caught:
         read_json(text, AskRequest)
     assert write_error(caught.value).reason == "BAD_JSON"
+
+
+def test_numbers_need_no_quotes_and_stay_exact():
+    text = '{"options": {"minGap": 0.1, "denominator": 1e2, "seconds": 2.5}, "query": {"kind": 1}}'
+    options = read_options(read_json(text, AskRequest).options)
+    assert options == berkson.Options(min_gap=Fraction(1, 10), denominator=100, seconds=2.5)
 
 
 def test_deep_json_is_past_a_limit():

@@ -12,6 +12,8 @@ from berkson_api.v1.evidence_pb2 import AskResponse
 from berkson_api.v1.problem_pb2 import AskRequest
 from berkson_api.v1.reasoner_pb2 import AskBatchRequest, AskBatchResponse
 from berkson_client import Client
+from berkson_client.recheck import recheck
+from berkson_api.v1 import audit_pb2, estimate_pb2, suggest_pb2, teach_pb2
 
 
 def question(graph, query="P(Y | X)", **more):
@@ -116,3 +118,57 @@ def test_a_batch_is_checked_item_by_item(liar):
     assert [result.error.reason for result in checked] == ["BAD_EVIDENCE", "BAD_EVIDENCE", ""]
     with pytest.raises(berkson.EvidenceError, match="2 results for 3"):
         liar(batch, AskBatchResponse(results=results[:2]))
+
+
+CONFOUNDED = question("S <- Z -> Y <- X <- Z  W", "P(Y | do(X))")
+ADJUSTING = suggest_pb2.SuggestRequest(
+    problem=question("S <- Z -> Y <- X <- Z  W", "P(Y | do(X))", external=[{"variables": ["Z", "W"]}]),
+    topic=suggest_pb2.SUGGEST_TOPIC_ADJUSTMENT_SETS,
+)
+CELLS = [{"levels": [x, y], "count": 10 + 7 * int(x + y, 2)} for x in "01" for y in "01"]
+COUNTS = {"table": {"variables": ["X", "Y"], "cells": CELLS}}
+
+
+def listing(problem, **more):
+    return suggest_pb2.SuggestRequest(problem=problem, **more)
+
+
+@pytest.mark.parametrize(
+    ("method", "request_", "change"),
+    [
+        ("Suggest", listing(CONFOUNDED), lambda r: r.sets[0].ClearField("variables")),
+        ("Suggest", listing(CONFOUNDED), lambda r: r.sets[0].variables.append("S")),
+        ("Suggest", listing(CONFOUNDED), lambda r: r.sets.add(answer={"verdict": "VERDICT_UNKNOWN"})),
+        ("Suggest", listing(NO, unavailable=["Y"]), lambda r: r.obstacle.CopyFrom(AskResponse(verdict=3))),
+        ("Suggest", ADJUSTING, lambda r: r.sets[0].variables.__setitem__(0, "W")),
+        (
+            "ListOutcomes",
+            suggest_pb2.ListOutcomesRequest(graph=YES.graph, selection=["S"], given=["X"]),
+            lambda r: r.others.append(r.recoverable.pop()),
+        ),
+        ("Estimate", estimate_pb2.EstimateRequest(problem=NO, data=COUNTS), lambda r: r.rows.add(estimate=0.5)),
+        ("Estimate", estimate_pb2.EstimateRequest(problem=NO, data=COUNTS), lambda r: r.answer.CopyFrom(honest(YES))),
+        ("Estimate", estimate_pb2.EstimateRequest(problem=NO, data=COUNTS), lambda r: r.worlds.ClearField("second")),
+        ("Teach", teach_pb2.TeachRequest(problem=NO), lambda r: r.answer.counterexample.ClearField("second")),
+        (
+            "Audit",
+            audit_pb2.AuditRequest(problem=NO, answer={"verdict": "VERDICT_RECOVERABLE"}),
+            lambda r: r.answer.CopyFrom(honest(YES)),
+        ),
+    ],
+)
+def test_evidence_in_other_responses_is_checked(liar, method, request_, change):
+    response = Local().call(request_, METHODS[method].response)
+    assert liar(request_, response) == response
+    change(response)
+    with pytest.raises(berkson.EvidenceError):
+        liar(request_, response)
+
+
+def test_every_response_that_can_hold_an_answer_has_a_check():
+    def holds_answers(kind):
+        nested = [field.message_type for field in kind.fields if field.message_type]
+        return kind is AskResponse.DESCRIPTOR or any(map(holds_answers, nested))
+
+    needing = {method.request for method in METHODS.values() if holds_answers(method.response.DESCRIPTOR)}
+    assert needing <= recheck.registry.keys()

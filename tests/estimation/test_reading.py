@@ -203,6 +203,18 @@ def test_missing_values_are_dropped_or_modelled_only_on_request():
     assert [row.at["vote"] for row in run(CLEAN.replace("No,", "NA,"), missing="level").rows] == ["NA", "Yes"]
 
 
+def test_a_row_dropped_from_the_sample_stays_in_the_population():
+    gaps = pd.DataFrame({"region": ["Nord", "Süd"], "w": [8, 12], "S": [0, 1]})
+    found = estimate(GRAPH, "P(vote)", pd.concat([FRAME.assign(S=1), gaps]), weight="w", missing="drop")
+    assert found.row(vote="Yes").estimate == pytest.approx((24 * 0.75 + 16 * 0.25) / 40)
+
+
+@pytest.mark.parametrize("source", [b'Y\n1\n""\n0\n', {"Y": [1, None, 0]}, pd.DataFrame({"Y": [1, None, 0]})])
+def test_an_empty_row_of_one_column_is_a_missing_value(source):
+    with pytest.raises(InputError, match="1 of 3 rows"):
+        estimate("Y; S [selected]", "P(Y)", source)
+
+
 def test_a_selection_column_makes_one_file_both_sample_and_population():
     frame = pd.concat([FRAME.assign(S=True), pd.DataFrame({"region": ["Nord"] * 4, "w": 2, "S": False})])
     found = estimate(GRAPH, "P(vote)", frame, weight="w")

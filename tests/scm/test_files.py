@@ -1,10 +1,13 @@
 import random
+import re
 from fractions import Fraction
 
 import pytest
 
 from berkson.errors import InputError, LimitError
 from berkson.scm import parse_model
+from fuzz.models import SEEDS
+from fuzz.models import model as fuzz_model
 from scm.definitions import any_world, parse_fails, with_loop
 
 CLEAN = "berkson model 1\nU ~ bernoulli(1/4)\nW ~ bernoulli(1/2)\nX = U and not W\nY = X or W\n"
@@ -122,13 +125,42 @@ def test_a_model_is_accepted_exactly_when_it_is_simple():
     assert 15 < sum(verdicts) < 75
 
 
+def test_a_refusal_shows_an_assignment_that_has_a_chance_and_no_single_solution():
+    refused = [world for seed in range(60) if parse_fails(world := any_world(random.Random(seed), 4, loop=3))]
+    assert len(refused) > 20
+    for world in refused:
+        with pytest.raises(InputError) as refusal:
+            parse_model(world.text)
+        fault, _, when = str(refusal.value).partition("when")
+        loop, at = set(re.findall(r"V\d", fault)), {v: int(x) for v, x in re.findall(r"(\w+)=(\d)", when)}
+        unit = next(unit for unit, _ in world.units if unit | at == at | unit)
+        others = {v: 0 for v in world.equations if v not in loop}
+        assert len(world.solutions(unit | others | at)) != 1
+
+
 def test_one_solution_for_the_whole_is_not_enough():
-    with pytest.raises(InputError, match="X, Y have more than one solution.*when Z=1"):
+    with pytest.raises(InputError, match=r"X, Y have more than one solution.*when Z=1"):
         parse_model("cyclic; X = Y and Z; Y = X; Z = X and not Y")
+
+
+def test_a_long_loop_needs_no_table_over_all_its_variables():
+    links = "".join(f"X{i} = not X{i - 1}\n" for i in range(1, 100))
+    model = parse_model(f"cyclic; U ~ ber(1/3); Cut ~ ber(1); X0 = U if Cut else X99\n{links}")
+    assert model.condition("X99 = 0").query("P(X50 = 1)").value == 1
 
 
 def test_noise_that_never_occurs_need_not_have_a_solution():
     assert parse_model("cyclic; U ~ ber(0); X = Y and U; Y = X").query("P(X=0)").value == 1
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_fuzzer_starts_from_valid_input(seed):
+    text, query, event = seed.split("??")
+    assert parse_model(text).query(query).rows
+    assert parse_model(text).condition(event, keep=True).query(f"P({event})").value == pytest.approx(
+        1, abs=1e-9
+    )
+    fuzz_model(seed.encode())
 
 
 def coins(count):
@@ -149,7 +181,7 @@ HOSTILE = {
     "wide equation": lambda: coins(80) + "X = " + " xor ".join(f"U{i}" for i in range(80)),
     "wide table": lambda: coins(80) + f"X = table({', '.join(f'U{i}' for i in range(80))}) {{else: 0}}",
     "wide block": lambda: f"{', '.join(f'U{i}' for i in range(80))} ~ {{{', '.join('0' * 80)}: 1}}",
-    "wide loop": lambda: "cyclic\n" + "".join(f"X{i} = X{(i + 1) % 80}\n" for i in range(80)),
+    "wide loop": lambda: "cyclic\n" + "".join(f"X{i} = ber((1 + X{(i + 1) % 80}) / 3)\n" for i in range(80)),
     "dense linear loop": lambda: (
         "cyclic; U ~ normal(0, 1)\n"
         + "".join(f"X{i} = ({' + '.join(f'X{j}' for j in range(40))}) / 50\n" for i in range(40))

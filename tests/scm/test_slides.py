@@ -141,7 +141,7 @@ def test_conditioning_and_marginalising_keep_a_model_simple_or_acyclic(seed):
 @seeds
 def test_conditioning_commutes_with_intervening_on_a_non_ancestor(seed):
     case = Case(seed)
-    do = case.below({v: 0 for v in case.rest[-2:]})
+    do = case.below(dict.fromkeys(case.rest[-2:], 0))
     assert_equivalent(
         case, case.conditioned.intervene(do), case.model.intervene(do).condition(str(case.event))
     )

@@ -47,6 +47,11 @@ def searching(raw, endless, eventually):
     eventually(lambda: pool.busy + pool.waiting == 0)
 
 
+def head(length):
+    fields = f"Host: localhost\r\nContent-Type: application/json\r\nContent-Length: {length}"
+    return f"POST {ASK} HTTP/1.1\r\n{fields}\r\n\r\n".encode()
+
+
 def lower(monkeypatch, name, most):
     monkeypatch.setattr(limits, name, replace(getattr(limits, name), most=most))
 
@@ -118,9 +123,8 @@ def test_a_deadline_frees_the_worker(client, endless, eventually):
 
 def test_hanging_up_on_http_frees_the_worker(server, endless, eventually):
     body = write_json(endless)
-    head = f"POST {ASK} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: {len(body)}"
     with socket.create_connection(("127.0.0.1", httpx.URL(server.url).port)) as connection:
-        connection.sendall(f"{head}\r\n\r\n{body}".encode())
+        connection.sendall(head(len(body)) + body.encode())
         eventually(lambda: pool.busy == 1)
     eventually(lambda: pool.busy == 0)
 
@@ -133,8 +137,7 @@ def test_a_stalled_upload_is_dropped(monkeypatch, server):
         assert call.exception(60).code() == grpc.StatusCode.CANCELLED
         done.set()
     with socket.create_connection(("127.0.0.1", httpx.URL(server.url).port), timeout=60) as connection:
-        head = "Host: localhost\r\nContent-Type: application/json\r\nContent-Length: 9"
-        connection.sendall(f"POST {ASK} HTTP/1.1\r\n{head}\r\n\r\n".encode())
+        connection.sendall(head(9))
         assert connection.recv(100).startswith(b"HTTP/1.1 504")
 
 

@@ -200,7 +200,8 @@ def test_a_seed_gives_its_own_example_every_time():
 @pytest.mark.parametrize(
     ("problem", "constraints", "reason"),
     [
-        (LEMMA_1, Constraints(reversal=True), "No example was found"),  # its odds ratio is recoverable
+        (LEMMA_1, Constraints(reversal=True), "OR(Y, X) is recoverable"),
+        (posed("X <- Y -> S", "P(Y | do(X))"), Constraints(reversal=True), "X cannot affect the outcome"),
         (LEMMA_1, Constraints(max_selection_ratio=1), "No example was found"),
         (LONG, Constraints(people=1000), "No example was found"),
         (
@@ -224,7 +225,7 @@ def test_a_recoverable_query_has_no_example_but_a_formula():
 
 def test_the_callers_deadline_is_raised():
     with pytest.raises(OutOfTime):
-        teach(LEMMA_1, Constraints(reversal=True), deadline=Deadline(0.05))
+        teach(LEMMA_1, Constraints(max_selection_ratio=1), deadline=Deadline(0.05))
 
 
 @pytest.mark.parametrize(

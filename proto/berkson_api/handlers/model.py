@@ -16,7 +16,7 @@ from berkson.errors import EvidenceError, InputError
 from berkson.limits import Deadline
 from berkson_api.mapping.evidence import read_answer
 from berkson_api.mapping.model import read_structural_model, read_value, write_column, write_result
-from berkson_api.mapping.problem import read_graph, read_problem, write_graph
+from berkson_api.mapping.problem import read_graph, read_problem, write_graph, write_variables
 from berkson_api.v1 import model_pb2 as pb
 
 Request = TypeVar("Request", bound=Message)
@@ -99,7 +99,7 @@ def _transform(request: pb.TransformModelRequest) -> pb.TransformModelResponse:
     return pb.TransformModelResponse(
         text="" if request.graph_only else str(model),
         graph=write_graph(model.graph()),
-        blocks=[{"variables": block} for block in model.blocks],
+        blocks=map(write_variables, model.blocks),
     )
 
 
@@ -114,5 +114,5 @@ def _export(request: pb.ExportModelsRequest) -> pb.ExportModelsResponse:
     try:
         first, second = counterexample_models(read_answer(request.answer, read_problem(request.problem)))
     except EvidenceError as error:
-        raise InputError(f"the saved answer does not hold: {error}", error.reason) from None
+        raise InputError(f"the saved answer does not hold: {error}") from None
     return pb.ExportModelsResponse(first=str(first), second=str(second))

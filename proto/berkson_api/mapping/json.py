@@ -22,7 +22,8 @@ _BASE64 = re.compile(r"[\w+/\r\n-]*=*\s*", re.ASCII)
 def read_json(text: str | bytes, kind: type[M]) -> M:
     limits.MESSAGE_BYTES.enforce(len(text))
     try:
-        fields = json.loads(text, object_pairs_hook=_without_repeats)
+        # proto3 takes any number as text, and so a probability written as 0.2 keeps its digits.
+        fields = json.loads(text, object_pairs_hook=_without_repeats, parse_float=str, parse_int=str)
         _check_shape(fields, kind.DESCRIPTOR, "it")
         return json_format.ParseDict(fields, kind(), max_recursion_depth=limits.NESTING.most)
     except json.JSONDecodeError as error:

@@ -53,13 +53,14 @@ def read_value(text: str) -> Fraction | str:
 
 
 def write_result(result: ModelResult) -> pb.ModelResult:
+    from berkson.scm.values import value_text
+
     message = pb.ModelResult(
         query=result.query,
         columns=result.columns,
         precision=_PRECISIONS[result.method],
         standard_error=result.standard_error,
         draws=result.draws,
-        text=str(result),
     )
     size = limits.Budget(limits.MESSAGE_BYTES)
     for at, number in result.rows.items():
@@ -67,11 +68,10 @@ def write_result(result: ModelResult) -> pb.ModelResult:
         with contextlib.suppress(OverflowError):
             row.value = float(number)
         if isinstance(number, Fraction):
-            from berkson.scm.values import value_text
-
             with contextlib.suppress(LimitError):
                 row.exact = value_text(number)
         size.spend(row.ByteSize())
+    message.text = str(result)
     return message
 
 
@@ -81,8 +81,3 @@ def write_column(variable: str, column: Table) -> pb.SampleColumn:
     levels: dict[object, int] = {}
     states = [levels.setdefault(value, len(levels)) for value in column.tolist()]
     return pb.SampleColumn(variable=variable, levels=map(str, levels), states=states)
-
-
-def read_column(message: pb.SampleColumn) -> list[float] | list[str]:
-    levels = list(message.levels)
-    return list(message.numbers) or [levels[state] for state in message.states]

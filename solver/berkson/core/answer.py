@@ -110,3 +110,8 @@ class Answer:
         from berkson.explain.answers import answer_text
 
         return answer_text(self)
+
+    def _repr_html_(self) -> str:
+        from berkson.explain.notebook import answer_html
+
+        return answer_html(self)

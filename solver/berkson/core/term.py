@@ -50,4 +50,11 @@ def quoted(name: str) -> str:
     """A name as a query, a formula or a message spells it."""
     if name.isidentifier() and name != "do":
         return name
-    return json.dumps(name, ensure_ascii=not name.isprintable())
+    # Only \uXXXX escapes: in a graph file "\theta" keeps its backslash, so \t cannot mean a tab.
+    return '"' + "".join(map(_escaped, name)) + '"'
+
+
+def _escaped(character: str) -> str:
+    if character.isprintable():
+        return "\\" + character if character in '"\\' else character
+    return f"\\u{ord(character):04x}" if character < " " or character == "\x7f" else json.dumps(character)[1:-1]

@@ -13,6 +13,8 @@ from berkson.errors import OutOfTime
 from berkson.limits import Deadline
 
 _GRACE = 0.25  # seconds past its own deadline in which a search may still say what it tried
+_SECONDS_AN_EDGE = 1e-4
+_DEFAULTS = Options()
 
 
 def ask(
@@ -49,14 +51,14 @@ def marked_effect_note(problem: Problem) -> str:
 def solve(problem: Problem, options: Options | None = None, deadline: Deadline | None = None) -> Answer:
     """The answer is unknown once `options.seconds` have passed. Past `deadline`, OutOfTime is raised."""
     options, deadline = options or _DEFAULTS, deadline or Deadline()
-    own = Deadline(options.seconds, within=deadline)
+    own = Deadline(_seconds(problem, options), within=deadline)
     answer = attempts.quick(problem, options, own)
     if attempts.is_final(answer):
         return answer
     from berkson.engine import workers
 
     try:
-        seconds = own.remaining
+        seconds = min(own.remaining, options.seconds)
         limit = Deadline(seconds + _GRACE, within=deadline)
         return workers.run(attempts.searched, answer, options, seconds, deadline=limit)
     except OutOfTime:
@@ -69,8 +71,10 @@ def solve(problem: Problem, options: Options | None = None, deadline: Deadline |
 def solve_quickly(problem: Problem, options: Options | None = None) -> Answer | None:
     """What `solve` would answer, or None if that takes a search."""
     options = options or _DEFAULTS
-    answer = attempts.quick(problem, options, Deadline(options.seconds))
+    answer = attempts.quick(problem, options, Deadline(_seconds(problem, options)))
     return answer if attempts.is_final(answer) else None
 
 
-_DEFAULTS = Options()
+def _seconds(problem: Problem, options: Options) -> float:
+    """Passes over a huge graph are no search, so they have an allowance of their own."""
+    return options.seconds + _SECONDS_AN_EDGE * (len(problem.graph.directed) + len(problem.graph.bidirected))

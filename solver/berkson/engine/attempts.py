@@ -83,7 +83,7 @@ def searched(answer: Answer, options: Options, seconds: float) -> Answer:
     try:
         if answer.verdict is Verdict.UNKNOWN:
             answer = _settled(answer, options, deadline)
-        return _with_wishes(answer, options) if answer.unmet else answer
+        return _with_wishes(answer, options, deadline) if answer.unmet else answer
     except OutOfTime:
         return given_up(answer, time_limit(options))
     except MemoryError:
@@ -113,11 +113,15 @@ def _settled(answer: Answer, options: Options, deadline: Deadline) -> Answer:
     return given_up(answer, limit or f"{_ROUNDS} rounds of cores, and every term that the rules reach")
 
 
-def _with_wishes(answer: Answer, options: Options) -> Answer:
+def _with_wishes(answer: Answer, options: Options, deadline: Deadline) -> Answer:
     """The counterexample that meets all the options, or else the one that there is."""
-    if answer.path:
-        candidate = Trek(answer.problem, answer.path).wished(options)
-        better = refuted(answer.problem, candidate, answer.method, options, answer.path)
+    from berkson.refute.wishes import rewished
+
+    problem, pair, path = answer.problem, answer.counterexample, answer.path
+    with suppress(LimitError):
+        better = path and refuted(problem, Trek(problem, path).wished(options), answer.method, options, path)
+        if pair and (not better or better.unmet):
+            better = refuted(problem, rewished(problem, pair, options, deadline), answer.method, options, path)
         if better and not better.unmet:
             return better
     return answer

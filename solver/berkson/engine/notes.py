@@ -10,11 +10,15 @@ from berkson.prove.calculus import simplest
 
 
 def notes_on(problem: Problem, derivation: Derivation = ()) -> tuple[str, ...]:
+    graph, notes = problem.graph, tuple[str, ...]()
+    # It may be meant, but `s [selected]` beside a node S would pass every query without a word.
+    if lone := [s for s in graph.selection if not (graph.parents[s] or graph.children[s] or s in graph.siblings)]:
+        notes += (f"The selection node {_named(lone)} has no edges, so it selects at random.",)
     if problem.query.kind is Kind.ODDS_RATIO:
-        return _on_odds_ratio(problem, derivation)
-    if problem.query.do and problem.query.selected:
-        return _on_order_of_selection(problem)
-    return ()
+        notes += _on_odds_ratio(problem, derivation)
+    elif problem.query.do and problem.query.selected:
+        notes += _on_order_of_selection(problem)
+    return notes
 
 
 def _on_odds_ratio(problem: Problem, derivation: Derivation) -> tuple[str, ...]:
@@ -26,7 +30,7 @@ def _on_odds_ratio(problem: Problem, derivation: Derivation) -> tuple[str, ...]:
     tables = [step.term.given for step in derivation if step.rule is Rule.ODDS_RATIO]
     if strata := NOTHING.union(*tables) - goal.given - problem.selection:
         notes.append(
-            f"Compute it within levels of {_named(strata)}: it is the same in each, but not after pooling them."
+            f"Compute it within levels of {_named(strata)}: it is the same in each, but not when pooled."
         )
     pair = f"{_named([x])} on {_named([y])}"
     _, effect = simplest(problem.graph, Term(frozenset([y]), frozenset([x]), goal.given))
@@ -42,14 +46,14 @@ def _on_order_of_selection(problem: Problem) -> tuple[str, ...]:
     causes = problem.graph.causes_of_selection.intersection(problem.query.do)
     if not causes:
         return ()
-    if problem.query.kind is Kind.POTENTIAL_OUTCOME:
-        this, other = "the units that were in fact selected, had they been treated", "P(Y | do(X), S=1)"
-        that = "the units that would be selected after the treatment"
-    else:
-        this, other = "the units that would be selected after the treatment", "P(Y[X] | S=1)"
-        that = "the units that were in fact selected, had they been treated"
+    readings = [
+        ("P(Y | do(X), S=1)", "the units that would be selected after the treatment"),
+        ("P(Y[X] | S=1)", "the units that were in fact selected, had they been treated"),
+    ]
+    (_, this), (other, that) = readings[:: -1 if problem.query.kind is Kind.POTENTIAL_OUTCOME else 1]
     return (
-        f"{_named(causes)} can affect selection, so the order matters. This query is about {this}. The form {other} is about {that}, who may be others.",
+        f"{_named(causes)} can affect selection, so the order matters. This query is about {this}. "
+        f"The form {other} is about {that}, who may be others.",
     )
 
 

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from berkson.core.answer import Answer, Options, Verdict
 from berkson.core.model import Candidate, Counterexample
-from berkson.core.problem import Problem
+from berkson.core.problem import Problem, Query
+from berkson.core.term import Kind
 from berkson.errors import EvidenceError, InputError, LimitError, OutOfTime, listed
 from berkson.graph.projection import hidden_cause
 from berkson.limits import Deadline
@@ -61,11 +62,8 @@ def teach(
         return Lesson(answer, "There is no such example: the query is recoverable.")
     if not (plain := answer.counterexample):
         return Lesson(None, "No example was found: whether the query is recoverable is itself unknown.")
-    if (first := constraints.first_world) is not None:
-        faults = [*inspection.unmet_in(problem, first, 1, constraints)]
-        faults += replace(options, min_gap=None).unmet_by(replace(plain, first=first, second=()))
-        if faults:
-            return Lesson(None, f"There is no such example: the first world does not meet {listed(faults)}.")
+    if obstacle := _obstacle(problem, plain, constraints, options):
+        return Lesson(None, f"There is no such example: {obstacle}.")
     pair, limit = _tailored(
         answer, Candidate(plain.first, plain.second, plain.at), constraints, options, own.remaining, deadline
     )
@@ -74,12 +72,36 @@ def teach(
         reason = (
             f"No example was found that meets these constraints{limit}. That is no proof that there is none."
         )
-        return Lesson(None, reason)
+        hint = " More people, or fewer variables, make whole counts easier." * bool(constraints.people)
+        return Lesson(None, reason + hint)
     method = answer.method if pair == plain else "made to the constraints"
     answer = replace(answer, method=method, counterexample=pair)
     return Lesson(
         answer, census=inspection.census(problem, pair, constraints.people) if constraints.people else None
     )
+
+
+def _obstacle(problem: Problem, plain: Counterexample, constraints: Constraints, options: Options) -> str:
+    """Why no search is needed to see that the constraints cannot be met; otherwise empty."""
+    from berkson.engine.ask import solve_quickly
+    from berkson.refute.tailoring.inspection import treatment, unmet_in
+
+    query, x = problem.query, treatment(problem.query) or ""
+    if (first := constraints.first_world) is not None:
+        faults = [*unmet_in(problem, first, 1, constraints)]
+        faults += replace(options, min_gap=None).unmet_by(replace(plain, first=first, second=()))
+        if faults:
+            return f"the first world does not meet {listed(faults)}"
+    if not constraints.reversal or query.kind is not Kind.PROBABILITY:
+        return ""
+    if query.do:
+        cannot = problem.graph.descendants([x]).isdisjoint(query.outcome + query.given + query.selected)
+        return f"{listed([x])} cannot affect the outcome" * cannot
+    if len(query.outcome) == 1 and all(m.states == 2 for m in plain.first + (first or ())):
+        odds = Query((*query.outcome, x), (), query.given[1:], query.selected, Kind.ODDS_RATIO)
+        if (answer := solve_quickly(replace(problem, query=odds))) and answer.formula:
+            return f"{odds} is recoverable, so with two states the data fix the direction of the association"
+    return ""
 
 
 def _tailored(

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import json
 import re
-from contextlib import suppress
 
 from berkson import limits
 from berkson.errors import InputError
@@ -63,7 +61,7 @@ class Cursor:
             raise self.expected("a variable")
         if self.token[0] in '"“':
             try:
-                name = string_value(self.token)
+                name = unquote(self.token)
             except InputError as error:
                 raise self.error(str(error)) from None
             self.take()
@@ -78,10 +76,3 @@ class Cursor:
 
     def error(self, message: str, reason: str = "SYNTAX_ERROR", at: int | None = None) -> InputError:
         return syntax_error(self.text, self.start if at is None else at, message, reason)
-
-
-def string_value(token: str) -> str:
-    """The name in a string, which `berkson.core.term.quoted` may have written."""
-    with suppress(ValueError):
-        return whole(json.loads(token))
-    return unquote(token)

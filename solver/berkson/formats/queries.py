@@ -8,8 +8,8 @@ from functools import lru_cache
 from berkson import limits
 from berkson.core.problem import Query
 from berkson.core.term import Kind
-from berkson.formats.cursor import CLOSING, Cursor, string_value
-from berkson.formats.text import STRING, shown, syntax_error, whole
+from berkson.formats.cursor import CLOSING, Cursor
+from berkson.formats.text import STRING, shown, syntax_error, unquote, whole
 
 PROBABILITY = ("p", "pr", "prob", "ℙ")
 _LISTED = re.compile(rf'\s*+(?:({STRING})\s*+|([^,"\r\n]*+))[,\r\n]?')
@@ -120,7 +120,7 @@ def parse_names(text: str) -> list[str]:
         at = match.end()
         if at < len(text) and not match[0].rstrip(" \t").endswith((",", "\r", "\n")):
             raise syntax_error(text, at, f"expected a comma, found {shown(text[at])}")
-        if name := string_value(match[1]) if match[1] else match[2].strip():
+        if name := unquote(match[1]) if match[1] else match[2].strip():
             names.append(name)
             limits.NODES.enforce(len(names))
     return names

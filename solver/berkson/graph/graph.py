@@ -41,8 +41,8 @@ class Graph:
         self.children: dict[str, list[str]] = {}
         self.siblings: dict[str, list[str]] = {}  # only of the nodes that have some
         try:
-            self.directed: tuple[Edge, ...] = tuple(dict.fromkeys(map(tuple, directed)))  # type: ignore[arg-type]
-            self.bidirected = tuple(dict.fromkeys([(a, b) if a < b else (b, a) for a, b in bidirected]))
+            self.directed = _distinct(directed)
+            self.bidirected = _distinct([(a, b) if a < b else (b, a) for a, b in _distinct(bidirected)])
             limits.EDGES.enforce(len(self.directed) + len(self.bidirected))
             self._link(as_names(nodes))
         except (TypeError, ValueError) as error:
@@ -142,9 +142,10 @@ class Graph:
 
     def _unknown(self, name: str) -> InputError:
         from difflib import get_close_matches
+        from unicodedata import normalize
 
-        folded = {v.casefold(): v for v in self.nodes}
-        wanted = name[: limits.NAME_LENGTH.most].strip().casefold()
+        folded = {normalize("NFC", v).casefold(): v for v in self.nodes}
+        wanted = normalize("NFC", name[: limits.NAME_LENGTH.most]).strip().casefold()
         near = [wanted] if wanted in folded else get_close_matches(wanted, list(folded)[:20_000], 1, 0.5)
         hint = f"did you mean {listed([folded[near[0]]])}?" if near else f"it has {listed(self.nodes)}"
         return InputError(f"the graph has no variable {listed([name])}; {hint}", "UNKNOWN_VARIABLE")
@@ -182,7 +183,7 @@ class Graph:
         )
 
     def separated(self, these: Iterable[str], those: Iterable[str], given: Iterable[str] = ()) -> bool:
-        """Whether `given` blocks every path between the two sets: m-separation, or with cycles, sigma-separation."""
+        """Whether `given` blocks every path between the sets: m-separation, or sigma-separation in loops."""
         a, b, c = set(as_names(these)), set(as_names(those)), set(as_names(given))
         named = a | b | c
         if not named <= self.parents.keys():
@@ -206,9 +207,21 @@ class Graph:
     def __hash__(self) -> int:
         return hash(self._identity())
 
+    def _repr_svg_(self) -> str:
+        from berkson.explain.notebook import graph_svg
+
+        return graph_svg(self)
+
     def __repr__(self) -> str:
         edges = len(self.directed) + len(self.bidirected)
         return f"<Graph of {len(self.nodes)} nodes and {edges} edges, selected on [{listed(self.selection)}]>"
+
+
+def _distinct(edges: Iterable[Edge]) -> tuple[Edge, ...]:
+    pairs = list(edges)
+    if str in set(map(type, pairs)):  # "XY" would pass for a pair
+        raise TypeError
+    return tuple(dict.fromkeys(map(tuple, pairs))) if pairs else ()  # type: ignore[arg-type]
 
 
 def as_names(names: Iterable[str]) -> Iterable[str]:

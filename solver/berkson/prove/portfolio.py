@@ -28,7 +28,6 @@ _CRITERIA: dict[str, Prover] = {
     "Corollary 3": external.corollary_3,
     "Corollary 5": external.corollary_5,
     "Corollary 5, with the query partly known": external.shared_joint,
-    "Theorem 5": adjustment.theorem_5,
     "generalised adjustment": adjustment.adjustment,
 }
 ALGORITHMS = ("Theorem 1 and do-calculus", "the paper's criteria", "adjustment", _COMPONENTS)
@@ -75,6 +74,8 @@ def derive(
 def _probability(proof: Proof, goal: Term, tidy: bool) -> str | None:
     if direct(proof, goal):
         return "do-calculus"
+    if tidy and adjustment.theorem_5(proof, goal):
+        return "Theorem 5"
     graph = proof.graph
     routes = [simplest(graph, goal)]
     rewrites, form = routes[0]

@@ -69,7 +69,7 @@ def _selected(model: FiniteModel, tests: list[Factor], blocks: list[Noise], budg
             limit=most,
         )
     grid = dict(zip(names, np.indices(shape, sparse=True), strict=True))
-    states = solve(model.equations, model.values, grid, [v for test in tests for v in test.names], budget)
+    states = solve(model.equations, grid, [v for test in tests for v in test.names], budget)
     selected = np.ones(shape, dtype=bool)
     budget.spend(selected.size * (len(tests) + len(blocks)))
     for block in blocks:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import threading
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
@@ -20,6 +21,7 @@ from berkson.scm.values import Number
 _SOLVER_MILLISECONDS = 2_000
 _DRAWS = 10**8  # values drawn for one request, the rejected ones too
 _FARTHEST = 30  # standard deviations; past about 37 a normal tail is 0 in floating point
+_thread = threading.local()  # a Z3 context is not for sharing, and a new one each time fragments the heap
 
 
 class Source(NamedTuple):
@@ -85,7 +87,9 @@ def _has_volume(sources: Sources, bounds: Sequence[Form]) -> bool:
     import z3
 
     limits.SELECTION_TERMS.enforce(sum(len(bound.terms) for bound in bounds))
-    context = z3.Context()
+    if not hasattr(_thread, "context"):
+        _thread.context = z3.Context()
+    context = _thread.context
     solver = z3.SolverFor("QF_LRA", ctx=context)
     solver.set(timeout=_SOLVER_MILLISECONDS)
     noise = {u: z3.FreshReal(ctx=context) for u in names_in(bounds)}

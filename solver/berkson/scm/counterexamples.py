@@ -38,7 +38,8 @@ def counterexample_models(answer: Answer) -> tuple[FiniteModel, FiniteModel]:
 
 def _structural(graph: Graph, model: Model) -> FiniteModel:
     budget = limits.Budget(limits.MODEL_WORK)
-    mechanisms = {v: Mechanism(v, (), _FAIR) for v in graph.nodes} | {m.variable: m for m in model}
+    named = [*graph.nodes, *(p for m in model for p in m.parents)]
+    mechanisms = {v: Mechanism(v, (), _FAIR) for v in named} | {m.variable: m for m in model}
     values: dict[str, tuple[Value, ...]] = {v: tuple(range(m.states)) for v, m in mechanisms.items()}
     noise: dict[str, Noise] = {}
     equations: dict[str, Equation] = {}

@@ -39,7 +39,7 @@ class Equation(Factor):
         """This equation, with `inner` in place of its input `name`."""
         others = {v: Factor((v,), np.arange(n)) for v, n in scope([self]).items() if v != name}
         states = scope([*others.values(), inner])
-        budget.spend(10 * OVERHEAD + 4 * math.prod(states.values()))
+        budget.spend(4 * OVERHEAD + 4 * math.prod(states.values()))
         names = tuple(states)
         table = self.table[tuple(others.get(v, inner).spread(names) for v in self.names)]
         source = rewritten(self.source, {name: inner.source}) if inner.source else ""

@@ -142,7 +142,7 @@ class FiniteModel(StructuralModel):
             chances = (block.table.ravel() / block.table.sum()).astype(float)
             cells = random.choice(chances.size, rows, p=chances)
             drawn.update(zip(block.names, np.unravel_index(cells, block.table.shape), strict=True))
-        states = solve(self.equations, self.values, drawn, self.equations, limits.Budget(limits.MODEL_WORK))
+        states = solve(self.equations, drawn, self.equations, limits.Budget(limits.MODEL_WORK))
         return {v: _column(self.values[v])[np.broadcast_to(states[v], rows)] for v in self.equations}
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
@@ -9,7 +10,7 @@ from typing import NamedTuple
 
 from berkson import limits
 from berkson.errors import InputError, listed
-from berkson.scm.structure import Readers, feedback_sets, readers_of, substitute
+from berkson.scm.structure import feedback_sets, in_stages
 from berkson.scm.syntax import Expr
 from berkson.scm.tables import CALL
 from berkson.scm.values import Number, name_text, tidy, value_text
@@ -114,37 +115,45 @@ def solved_for(name: str, form: Form, budget: limits.Budget) -> Form:
     return combination([(Fraction(1, 1 - form.terms[name]), rest)], budget)
 
 
-def eliminated(
-    equations: Mapping[str, Form],
-    names: Collection[str],
-    budget: limits.Budget,
-    readers: Readers | None = None,
-) -> dict[str, Form]:
-    """The equations, with the solution for `names` put into the others."""
-    left = dict(equations)
+class Elimination:
+    """Gaussian elimination of some variables, effects first, so that only a loop's equations change.
 
-    def plug(reader: str, name: str, inner: Form) -> Form:
-        outer = left[reader]
-        rest = Form({v: c for v, c in outer.terms.items() if v != name}, outer.constant)
-        change = combination([(outer.terms[name], inner), (1, _part(rest, inner.terms))], budget)
-        budget.spend(10 * CALL + 2 * len(outer.terms))
-        terms = {v: c for v, c in rest.terms.items() if v not in inner.terms} | dict(change.terms)
-        return solved_for(reader, Form(terms, change.constant), budget)
+    In `solved`, each variable's form has none of the variables that come before it.
+    """
 
-    substitute(left, names, Readers(readers_of(left)) if readers is None else readers, plug)
-    return left
+    def __init__(self, equations: Mapping[str, Form], names: Collection[str], budget: limits.Budget) -> None:
+        self._budget = budget
+        self._rank: dict[str, int] = {}
+        self.solved: dict[str, Form] = {}
+        for stage in reversed(in_stages(equations, names)):
+            for v in stage:
+                self.solved[v] = solved_for(v, self.applied(equations[v]), budget)
+                self._rank[v] = len(self._rank)
 
-
-def _part(form: Form, among: Collection[str]) -> Form:
-    return Form({v: form.terms[v] for v in among if v in form.terms}, form.constant)
+    def applied(self, form: Form) -> Form:
+        """The same quantity, without the eliminated variables."""
+        rank, budget = self._rank, self._budget
+        queue = sorted((rank[v], v) for v in form.terms if v in rank)
+        if not queue:
+            return form
+        terms, constant = dict(form.terms), form.constant
+        while queue:
+            _, v = heapq.heappop(queue)
+            multiple, inner = terms.pop(v), self.solved[v]
+            budget.spend(CALL * (len(inner.terms) + 2))
+            constant = tidy(constant + multiple * inner.constant, budget)
+            for u, c in inner.terms.items():
+                if u in rank and u not in terms:
+                    heapq.heappush(queue, (rank[u], u))
+                terms[u] = tidy(terms.get(u, 0) + multiple * c, budget)
+        return Form({v: c for v, c in terms.items() if c}, constant)
 
 
 def check_simple(equations: Mapping[str, Form], budget: limits.Budget) -> None:
     """Each set of equations must have one solution, so no principal minor of I - B may be 0."""
     for loop in sorted(feedback_sets(equations, budget), key=len):  # so that all smaller sets have passed
         try:
-            own = {v: solved_for(v, _part(equations[v], loop), budget) for v in loop}
-            eliminated(own, loop[1:], budget)
+            Elimination(equations, loop, budget)
         except ZeroDivisionError:
             message = (
                 f"the equations for {listed(map(name_text, loop))} have no solution or infinitely many, "

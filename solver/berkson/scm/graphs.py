@@ -18,7 +18,7 @@ class ConditionedGraph(NamedTuple):
 
 
 def marginalise_graph(graph: Graph, names: Iterable[str]) -> Graph:
-    """The graph without these nodes, with an edge in place of each path through them that can carry dependence."""
+    """The graph without these nodes, with edges in place of the paths through them: the latent projection."""
     return _projected(graph, graph, set(graph.known(names)))
 
 

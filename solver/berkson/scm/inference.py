@@ -33,8 +33,12 @@ def answer(model: FiniteModel, question: Question) -> ModelResult:
     for item in question.given:
         if item.expr.is_event:
             network.observe(item)
-    events = [item for item in question.outcome if item.expr.is_event and question.kind == "P"]
-    outcomes = [(item, network.column(item)) for item in question.outcome if item not in events]
+    events, outcomes = [], []
+    for item in question.outcome:
+        if item.expr.is_event and question.kind == "P":
+            events.append(item)
+        else:
+            outcomes.append((item, network.column(item)))
     joint_event = [network.conjunction(events)] if events else []
 
     free = list(network.worlds.free)

@@ -16,10 +16,9 @@ from berkson.errors import InputError
 from berkson.scm import continuous, moments
 from berkson.scm.conditioning import impossible
 from berkson.scm.continuous import Source, connected, names_in
-from berkson.scm.forms import Bound, Form, bound_of, eliminated, linear_form
+from berkson.scm.forms import Bound, Elimination, Form, bound_of, linear_form, solved_for
 from berkson.scm.model import StructuralModel
 from berkson.scm.questions import ModelResult, Question, Worlds
-from berkson.scm.structure import Readers, in_stages
 from berkson.scm.syntax import Expr
 from berkson.scm.values import Value, shown
 
@@ -62,18 +61,15 @@ class LinearModel(StructuralModel):
             return Form({worlds.node(term): 1})
 
         bounds = [bound_of(condition, resolve, budget) for condition in conditions]
-        forms = [linear_form(expr, resolve, budget) for expr in quantities] + [bound.form for bound in bounds]
+        forms = [linear_form(expr, resolve, budget) for expr in quantities]
         if worlds.free:
             raise InputError("in a linear model each setting needs a value, as in do(X=1)", "BAD_QUERY")
         network = {node: Form({}, Fraction(value)) for node, (_, value) in worlds.fixed.items()}
         for node, (v, inputs) in worlds.copies.items():
             equation = self.equations[v]
             network[node] = equation.renamed(dict(zip(equation.names, inputs, strict=True)))
-        solved = list(
-            eliminated(network | {worlds.fresh(): form for form in forms}, network, budget).values()
-        )
-        count = len(quantities)
-        return solved[:count], [Bound(f, b.strict) for f, b in zip(solved[count:], bounds, strict=True)]
+        solve = Elimination(network, network, budget).applied
+        return [solve(form) for form in forms], [Bound(solve(form), strict) for form, strict in bounds]
 
     def _selecting(self, bounds: list[Bound]) -> Sequence[Form]:
         """The model's own bounds, with these."""
@@ -101,8 +97,13 @@ class LinearModel(StructuralModel):
         return LinearModel(self.noise, self.equations | constants, self.bounds)
 
     def _without(self, names: list[str]) -> LinearModel:
+        budget, equations = limits.Budget(limits.MODEL_WORK), dict(self.equations)
+        elimination = Elimination(equations, names, budget)
+        for v in names:
+            del equations[v]
+        for reader in {reader for v in names for reader in self.readers.get(v, ()) if reader in equations}:
+            equations[reader] = solved_for(reader, elimination.applied(equations[reader]), budget)
         # Unread noise stays: a model with none left would read back as a finite one.
-        equations = eliminated(self.equations, names, limits.Budget(limits.MODEL_WORK), Readers(self.readers))
         return LinearModel(self.noise, equations, self.bounds)
 
     def _conditioned(self, conditions: list[Expr], removing: list[str]) -> LinearModel:
@@ -120,16 +121,12 @@ class LinearModel(StructuralModel):
 
     def _sample(self, rows: int, random: np.random.Generator) -> dict[str, Table]:
         budget = limits.Budget(limits.MODEL_WORK)
+        solved = Elimination(self.equations, self.equations, budget).solved
+        budget.spend(sum(len(form.terms) for form in solved.values()) * rows // 10)
         with _floating_point():
             columns = continuous.draw(self.noise, self.bounds, self.noise, rows, random)
-            for stage in in_stages(self.equations, self.equations):
-                loop = {v: self.equations[v] for v in stage}
-                while loop:  # solve for one variable, which the rest then take as an input
-                    v, *rest = loop
-                    form = eliminated(loop, rest, budget)[v] if rest else loop[v]
-                    budget.spend(len(form.terms) * rows // 10)
-                    columns[v] = continuous.evaluated(form, columns, rows)
-                    del loop[v]
+            for v in reversed(solved):
+                columns[v] = continuous.evaluated(solved[v], columns, rows)
         return {v: columns[v] for v in self.equations}
 
 

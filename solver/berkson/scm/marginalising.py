@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import heapq
 import math
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,7 +12,7 @@ import numpy as np
 from berkson import limits
 from berkson.core.factors import Factor, multiply
 from berkson.scm.equations import Equation, Noise, blocks_of, lowest_terms, words
-from berkson.scm.structure import Readers, substitute
+from berkson.scm.structure import in_stages
 from berkson.scm.tables import CALL
 from berkson.scm.values import Value, unused
 
@@ -25,7 +27,7 @@ def without(
 ) -> tuple[dict[str, tuple[Value, ...]], dict[str, Noise], dict[str, Equation]]:
     """The parts of the model, under this noise, without `names` and the noise that only they used."""
     values, noise, equations = dict(model.values), dict(noise), dict(model.equations)
-    readers, budget = Readers(model.readers), limits.Budget(limits.MODEL_WORK)
+    readers, budget = _Readers(model.readers), limits.Budget(limits.MODEL_WORK)
 
     def plug(reader: str, name: str, inner: Equation) -> Equation:
         equation = equations[reader].with_input(name, inner, budget).solved_for(reader)
@@ -46,7 +48,7 @@ def without(
         readers.setdefault(pool, {})
         return equation
 
-    substitute(equations, names, readers, plug)
+    _substitute(equations, names, readers, plug)
     for v in names:
         del values[v]
     for block in blocks_of(list(readers), noise):
@@ -54,6 +56,57 @@ def without(
             for u in block.names:
                 del noise[u], values[u]
     return values, noise, equations
+
+
+class _Readers(dict[str, dict[str, None]]):
+    """Who reads each variable while equations change. It copies only the entries that are looked at."""
+
+    def __init__(self, before: Mapping[str, list[str]]) -> None:
+        self._before = before
+
+    def __missing__(self, name: str) -> dict[str, None]:
+        self[name] = dict.fromkeys(self._before.get(name, ()))
+        return self[name]
+
+    def move(self, reader: str, old: Iterable[str], new: Iterable[str]) -> None:
+        for u in old:
+            del self[u][reader]
+        for u in new:
+            self[u][reader] = None
+
+
+def _substitute(
+    equations: dict[str, Equation],
+    names: Collection[str],
+    readers: _Readers,
+    plug: Callable[[str, str, Equation], Equation],
+) -> None:
+    """Remove `names` from `equations` in place. `plug(reader, name, equation)` rewrites one reader.
+
+    Those with fewest readers go first, then effects before causes, which keeps the equations small.
+    """
+    place = {v: -i for i, stage in enumerate(in_stages(equations, names)) for v in stage}
+    queue = [(len(readers[v]), place[v], v) for v in place]
+    heapq.heapify(queue)
+    while queue:
+        count, _, v = heapq.heappop(queue)
+        if v not in equations or count != len(readers[v]):
+            continue
+        removed = equations.pop(v)
+        touched, waiting = list(removed.names), list(readers[v])
+        if not waiting:
+            readers.move(v, removed.names, ())
+        for reader in waiting:
+            if reader == waiting[-1]:  # until now, its inputs had another reader to come
+                readers.move(v, removed.names, ())
+            new = plug(reader, v, removed)
+            old, equations[reader] = equations[reader], new
+            lost = set(old.names).difference(new.names)
+            readers.move(reader, lost, new.names)
+            touched += lost
+        for u in touched:
+            if u in place and u in equations:
+                heapq.heappush(queue, (len(readers[u]), place[u], u))
 
 
 def _pooled(equation: Equation, own: list[Noise], pool: str, budget: limits.Budget) -> tuple[Equation, Noise]:

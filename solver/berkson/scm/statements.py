@@ -39,7 +39,7 @@ class ModelFile:
             if parser.token not in ("\n", ";"):
                 with self.at(parser.start):
                     self._statement()
-            self.budget.spend(CALL)
+            self.budget.spend(OVERHEAD)
             if parser.token != END and not parser.take(";"):
                 parser.expect("\n", "the end of the line")
         if not self.defined and not self._versioned:
@@ -126,7 +126,6 @@ class ModelFile:
         if name in self.defined:
             raise InputError(f"{shown(name)} is defined twice", "BAD_MODEL")
         self.defined[name] = None
-        self.budget.spend(OVERHEAD)
 
     def graph(self) -> Graph:
         """Which equations name which."""

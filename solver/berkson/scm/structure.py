@@ -1,8 +1,7 @@
-"""What finite and linear models share: who reads whom, loops, and substituting variables away."""
+"""What finite and linear models share: who reads whom, and where the loops are."""
 
 from __future__ import annotations
 
-import heapq
 from collections.abc import Callable, Collection, Container, Hashable, Iterable, Iterator, Mapping
 from typing import Protocol, TypeVar
 
@@ -16,7 +15,6 @@ class Reads(Protocol):
         """The variables that an equation reads."""
 
 
-E = TypeVar("E", bound=Reads)
 T = TypeVar("T")
 
 
@@ -65,54 +63,6 @@ def readers_of(equations: Mapping[str, Reads]) -> dict[str, list[str]]:
         for u in equation.names:
             readers.setdefault(u, []).append(v)
     return readers
-
-
-class Readers(dict[str, dict[str, None]]):
-    """Who reads each variable while equations change. It copies only the entries that are looked at."""
-
-    def __init__(self, before: Mapping[str, list[str]]) -> None:
-        self._before = before
-
-    def __missing__(self, name: str) -> dict[str, None]:
-        self[name] = dict.fromkeys(self._before.get(name, ()))
-        return self[name]
-
-    def move(self, reader: str, old: Iterable[str], new: Iterable[str]) -> None:
-        for u in old:
-            del self[u][reader]
-        for u in new:
-            self[u][reader] = None
-
-
-def substitute(
-    equations: dict[str, E], names: Collection[str], readers: Readers, plug: Callable[[str, str, E], E]
-) -> None:
-    """Remove `names` from `equations` in place. `plug(reader, name, equation)` rewrites one reader.
-
-    Those with fewest readers go first, then effects before causes, which keeps the equations small.
-    """
-    place = {v: -i for i, stage in enumerate(in_stages(equations, names)) for v in stage}
-    queue = [(len(readers[v]), place[v], v) for v in place]
-    heapq.heapify(queue)
-    while queue:
-        count, _, v = heapq.heappop(queue)
-        if v not in equations or count != len(readers[v]):
-            continue
-        removed = equations.pop(v)
-        touched, waiting = list(removed.names), list(readers[v])
-        if not waiting:
-            readers.move(v, removed.names, ())
-        for reader in waiting:
-            if reader == waiting[-1]:  # until now, its inputs had another reader to come
-                readers.move(v, removed.names, ())
-            new = plug(reader, v, removed)
-            old, equations[reader] = equations[reader], new
-            lost = set(old.names).difference(new.names)
-            readers.move(reader, lost, new.names)
-            touched += lost
-        for u in touched:
-            if u in place and u in equations:
-                heapq.heappush(queue, (len(readers[u]), place[u], u))
 
 
 def overlapping(items: Iterable[T], touches: Callable[[T], Iterable[Hashable]]) -> list[list[T]]:

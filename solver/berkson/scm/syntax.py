@@ -77,7 +77,7 @@ class Parser:
     """Reads a token at a time. `token` is a sign or keyword, or else "number", "name" or "label"."""
 
     def __init__(self, text: str, *, one_line: bool = False) -> None:
-        limits.MODEL_BYTES.enforce(len(text))
+        (limits.MODEL_QUERY_LENGTH if one_line else limits.MODEL_BYTES).enforce(len(text))
         self.text, self._one_line = text, one_line
         self.budget = limits.Budget(limits.MODEL_WORK)
         self.labels: set[str] = set()  # those listed in braces, which need no quotes afterwards
@@ -237,6 +237,7 @@ class Parser:
             while key and self.take(","):
                 self.budget.spend(10)
                 key.append(self._literal())
+                limits.TABLE_CELLS.enforce(2 ** len(key))
             self.expect(":")
             keys.append(tuple(key))
             results.append(self.expression())

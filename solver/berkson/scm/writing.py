@@ -35,7 +35,7 @@ def _linear(model: LinearModel) -> Iterator[str]:
     for u, (kind, first, second) in model.noise.items():
         yield f"{name_text(u)} ~ {kind}({value_text(first)}, {value_text(second)})"
     for bound in model.bounds:
-        yield f"given {Form(bound.terms)} > {value_text(-bound.constant)}"
+        yield f"given {Form(dict(sorted(bound.terms.items())))} > {value_text(-bound.constant)}"
     yield ""
     for v, form in model.equations.items():
         yield f"{name_text(v)} = {form}"

@@ -14,6 +14,7 @@ import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from decimal import Context, Decimal
+from functools import partial
 from typing import TypeVar
 
 from google.protobuf.message import Message
@@ -38,7 +39,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     actions = parser.add_subparsers(metavar="ACTION", required=True)
 
     def action(name: str, function: Callable[[Namespace], None], *, of_model: bool = True) -> ArgumentParser:
-        own = actions.add_parser(name, help=function.__doc__, description=function.__doc__, allow_abbrev=False)
+        own = actions.add_parser(
+            name, help=function.__doc__, description=function.__doc__, allow_abbrev=False
+        )
         own.set_defaults(action=function, output="-")
         if of_model:
             _add_model(own)
@@ -77,12 +80,16 @@ def _add_model(parser: ArgumentParser) -> None:
             f"--{name}",
             dest="operations",
             action="append",
-            type=lambda value, name=name: (name, value),
+            type=partial(_operation, name),
             metavar=example,
             help=text,
         )
     text = "add a copy X' of each variable X, with the same noise"
     group.add_argument("--twin", dest="operations", action="append_const", const=("twin", True), help=text)
+
+
+def _operation(name: str, value: str) -> tuple[str, str]:
+    return name, value
 
 
 def run(arguments: Namespace) -> None:
@@ -115,7 +122,9 @@ def _give(arguments: Namespace, response: Message, text: Callable[[], str]) -> N
 
 
 def _ask(arguments: Namespace, request: pb.QueryModelRequest) -> pb.QueryModelResponse:
-    request.MergeFrom(pb.QueryModelRequest(model=_model(arguments), draws=arguments.draws, seed=arguments.seed))
+    request.MergeFrom(
+        pb.QueryModelRequest(model=_model(arguments), draws=arguments.draws, seed=arguments.seed)
+    )
     return _call(arguments, request, pb.QueryModelResponse)
 
 
@@ -127,8 +136,15 @@ def _query(arguments: Namespace) -> None:
 
 def _effects(arguments: Namespace) -> None:
     """split an effect into its natural direct and indirect parts"""
-    plain = {name: getattr(arguments, name) for name in ("treatment", "outcome", "treated", "control", "given")}
-    response = _ask(arguments, pb.QueryModelRequest(mediation=plain | {"mediators": names(arguments.through)}))
+    mediation = pb.Mediation(
+        treatment=arguments.treatment,
+        outcome=arguments.outcome,
+        mediators=names(arguments.through),
+        treated=arguments.treated,
+        control=arguments.control,
+        given=arguments.given,
+    )
+    response = _ask(arguments, pb.QueryModelRequest(mediation=mediation))
     lines = zip(("total", "direct", "indirect"), response.results, strict=False)
     _give(arguments, response, lambda: "\n".join(f"{name:9} {result.text}" for name, result in lines))
 
@@ -160,7 +176,9 @@ def _csv(sample: pb.SampleModelResponse) -> str:
     columns: list[list[object]] = []
     for column in sample.columns:
         levels = [_cell(level) for level in column.levels]
-        columns.append([_plain(column.variable), *column.numbers, *(levels[state] for state in column.states)])
+        columns.append(
+            [_plain(column.variable), *column.numbers, *(levels[state] for state in column.states)]
+        )
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(zip(*columns, strict=True))
     return text.getvalue()

@@ -19,7 +19,9 @@ from berkson_cli.arguments import add_graph, add_json, add_server, graph_message
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_graph(parser)
-    parser.add_argument("--condition", action="store_true", help="pass to G|S, the graph of the selected units")
+    parser.add_argument(
+        "--condition", action="store_true", help="pass to G|S, the graph of the selected units"
+    )
     parser.add_argument("--separated", nargs=2, metavar=("A,B", "C,D"), help="test two sets in the result")
     for flag, text in {
         "--given": "the set that may separate them",

@@ -95,7 +95,9 @@ class Sheet:
 
     @property
     def not_blank(self) -> str:
-        """SQL: whether a row holds anything."""
+        """SQL: whether a row holds anything. With one column, an empty row is a missing value."""
+        if len(self.header) == 1:
+            return "true"
         return f"regexp_matches(concat({', '.join(f'c{i}' for i in range(len(self.header)))}), '[^\\s\\pZ]')"
 
     @property
@@ -263,7 +265,7 @@ class Sheet:
     def _in_time(self, rows: Iterable[Sequence[object]]) -> Iterator[Sequence[object]]:
         for row in rows:
             self._deadline.enforce()
-            if any(cell is not None for cell in row):
+            if len(row) == 1 or any(cell is not None for cell in row):
                 yield row
 
     def _open_parquet(self, file: BinaryIO, path: Path | None) -> None:

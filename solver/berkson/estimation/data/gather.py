@@ -214,7 +214,10 @@ class Sources:
                 )
                 raise layout.sheet.error(message, "MISSING_VALUES")
             self.note(f"{layout.sheet.name}: {what}, and were dropped as if missing completely at random.")
-        kept = ~lost & (weight > 0) & (selected | bool(outside))
+        # A row that the sample loses stays in the population, which would otherwise lean to the unselected.
+        selected &= ~lost
+        in_population = ~np.any([missing[v] for v in outside], axis=0) if outside else False
+        kept = (weight > 0) & (selected | in_population)
         if not (kept & (selected | bool(source))).any():
             raise layout.sheet.error("no row is left that is complete and has any weight", "NO_ROWS")
         numbers = counts.numbers.copy()

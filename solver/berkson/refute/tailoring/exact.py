@@ -15,6 +15,7 @@ from berkson.refute.smt import rational, solver
 from berkson.refute.tailoring.system import Pair, System
 
 _SIMPLE = 10**5  # the largest denominator that the guide's floats can reveal
+_STUCK = 2_000  # milliseconds: on irrational solutions Z3 now and then runs far past its count of steps
 
 
 def completed(system: System, fixed: Mapping[int, Fraction], near: Table) -> Candidate | None:
@@ -38,6 +39,7 @@ def completed(system: System, fixed: Mapping[int, Fraction], near: Table) -> Can
     sort, logic, effort = ("Int", "QF_NIA", 20) if system.grids else ("Real", "QF_NRA", 2)
     for attempt in attempts:
         search = solver(logic, effort)
+        search.set(timeout=_STUCK)
         declared = "".join(f"(declare-const x{i} {sort})" for i in grids)
         search.from_string(declared + "".join(f"(assert {fact})" for fact in attempt))
         if search.check() == z3.sat:

@@ -37,8 +37,8 @@ def parts(problem: Problem, base: Candidate, constraints: Constraints, same_edge
     states = states_of(base.first) | states_of(base.second) if supplied is None else states_of(supplied)
     used = _edges(base.first) | _edges(base.second)
     needed = {(p, pin.variable) for pin in constraints.pins for p in pin.given} | _edges(supplied or ())
-    if constraints.reversal:
-        needed |= _causal_path(problem)
+    path = _causal_path(problem) if constraints.reversal else set()
+    needed |= path
     ours, theirs = Entries(base.first), Entries(base.second)
     names = dict.fromkeys([*states, *states_of(base.second), *(pin.variable for pin in constraints.pins)])
     few = {
@@ -47,7 +47,7 @@ def parts(problem: Problem, base: Candidate, constraints: Constraints, same_edge
         if ours[v].names != theirs[v].names or ours[v].table.tolist() != theirs[v].table.tolist()
     }
     few |= {pin.variable for pin in constraints.pins} | problem.selection
-    few |= {v for _, v in (_causal_path(problem) if constraints.reversal else ())}
+    few |= {v for _, v in path}
     whole = problem if constraints.active_arrows else problem.relevant()
     choices = [] if constraints.active_arrows else [used | needed]
     if not same_edges and len(whole.graph.nodes) <= _MOST_VARIABLES:

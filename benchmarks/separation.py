@@ -1,0 +1,57 @@
+"""Theorem 1: the bare test beside networkx and pgmpy, a whole proved "no", and growth with size."""
+
+from __future__ import annotations
+
+import itertools
+import statistics
+from collections.abc import Iterator
+
+import networkx as nx
+from pgmpy.base import DAG
+
+import berkson
+from benchmarks import graphs
+from benchmarks.graphs import Case
+from benchmarks.timing import median_ms, peak_mb, print_table
+
+
+def side_by_side(case: Case, seconds: float) -> list[float]:
+    edges, y, given = case
+    ours, theirs = berkson.Graph(edges), DAG(edges)
+    assert ours.separated({y}, {"S"}, given) != theirs.is_dconnected(y, "S", observed=given)
+    query = berkson.Query((y,), given=tuple(given))
+    return median_ms(
+        lambda: berkson.Graph(edges).separated({y}, {"S"}, given),
+        lambda: nx.is_d_separator(nx.DiGraph(edges), {y}, {"S"}, set(given)),
+        lambda: berkson.ask(berkson.Graph(edges, selection="S"), query),
+        seconds=seconds,
+    ) + median_ms(
+        lambda: ours.separated({y}, {"S"}, given),
+        lambda: theirs.is_dconnected(y, "S", observed=given),
+        seconds=seconds,
+    )
+
+
+def peers() -> Iterator[list[object]]:
+    for size, count in ((10, 30), (1_000, 10), (100_000, 3)):
+        cases = (graphs.random_case(size, seed) for seed in itertools.count())
+        biased = (c for c in cases if not berkson.Graph(c.edges).separated([c.outcome], ["S"], c.given))
+        times = [side_by_side(case, 1 / count) for case in itertools.islice(biased, count)]
+        bare, networkx, whole, again, pgmpy = map(statistics.median, zip(*times, strict=True))
+        yield [size, bare, networkx, networkx / bare, again, pgmpy, pgmpy / again, whole, whole / networkx]
+
+
+def growth() -> Iterator[list[object]]:
+    shapes = {"random": lambda size: graphs.random_case(size, 0)}
+    shapes |= {shape.__name__: shape for shape in (graphs.zigzag, graphs.chain, graphs.ladder, graphs.star)}
+    for name, shape in shapes.items():
+        texts = [(case.text, case.query) for case in map(shape, (1_000, 10_000, 100_000))]
+        times = median_ms(*(lambda t=t: berkson.ask(*t) for t in texts), least=2)
+        yield [name, *times, times[2] / times[1], peak_mb(lambda t=texts[2]: berkson.ask(*t))]
+
+
+if __name__ == "__main__":
+    header = ["nodes", "from edges", "networkx", "times faster", "built", "pgmpy", "times faster"]
+    print_table("One separation test, in ms", [*header, "proved no", "times networkx's test"], peers())
+    header = ["shape", "1,000 nodes", "10,000", "100,000", "last ratio", "peak MB"]
+    print_table("Text to checked answer, in ms", header, growth())

@@ -1,0 +1,171 @@
+"""Each rule accepts a step that follows, and rejects its near misses."""
+
+import random
+import subprocess
+import sys
+
+import pytest
+from definitions import formula_is_right, random_problem
+
+import berkson
+from berkson import EvidenceError, Graph, Kind, LimitError, Rule, Step, Term
+from berkson.check import check_derivation
+from berkson.check.rules import RULES, Replay
+from berkson.engine.ask import solve_quickly
+
+
+def term(text):
+    """`a b | do c | d`, with a leading OR or PO for the other kinds."""
+    kind = {"OR": Kind.ODDS_RATIO, "PO": Kind.POTENTIAL_OUTCOME}.get(text[:2], Kind.PROBABILITY)
+    outcome, *rest = (part.split() for part in text.removeprefix("OR").removeprefix("PO").split("|"))
+    do = [v for part in rest if part[0] == "do" for v in part[1:]]
+    given = [v for part in rest if part[0] != "do" for v in part]
+    return Term(frozenset(outcome), frozenset(do), frozenset(given), kind)
+
+
+def apply(edges, rule, conclusion, premises):
+    graph = Graph.parse(f"X; Y; Z; W; S[selected]; {edges}", cyclic=True)
+    replay = Replay(berkson.pose(graph, "P(Y)", biased=["X", "Y", "Z"], external=[["Z"], ["W"]]))
+    return RULES[rule](replay, term(conclusion), [term(p) for p in premises], [{} for _ in premises])
+
+
+FOLLOWS = [
+    ("", Rule.DATA, "Y | X S", []),
+    ("", Rule.DATA, "Z", []),
+    ("", Rule.MARGINALISE, "Y | X", ["Y Z | X"]),
+    ("", Rule.CONDITION, "Y | X Z", ["Y Z | X"]),
+    ("", Rule.CHAIN, "Y Z | X", ["Y | X Z", "Z | X"]),
+    ("", Rule.TWO_CONDITIONALS, "Y | X", ["Y | X Z", "Z | X Y"]),
+    ("X->Y; X->S", Rule.OBSERVATION, "Y | X", ["Y | X S"]),
+    ("Z->X; X->Y; Z->Y", Rule.EXCHANGE, "Y | do X | Z", ["Y | X Z"]),
+    ("Y->X", Rule.ACTION, "Y | do X", ["Y"]),
+    ("X->Z; Z->Y; X<->Y", Rule.MULTIPLY, "X Y Z", ["Z | do X", "X Y | do Z"]),
+    ("X->Z; Z->Y; X<->Y", Rule.DIVIDE, "X Y | do Z", ["X Y Z", "Z | do X"]),
+    ("Y->X; X->S; Y->S", Rule.REWEIGH, "Y | do X | S", ["X Y | S", "X | do Y"]),
+    ("", Rule.ODDS_RATIO, "OR Y X | Z", ["Y | X Z"]),
+    ("X->Y; Y->S", Rule.ODDS_INVARIANCE, "OR Y X", ["OR Y X | S"]),
+    ("X->S; Y->S", Rule.ODDS_INVARIANCE, "OR Y X", []),
+    ("X->Z; Z->Y; X->S; Y->S", Rule.ODDS_INVARIANCE, "OR Y X", ["OR Y X | S", "OR Y X | Z S"]),
+    ("X->Y; Z->S", Rule.CONDITIONED_MODEL, "PO Y | do X", ["Y | do X | S"]),
+    ("X->Y; X->S", Rule.EXCHANGE, "PO Y | do X", ["PO Y | X"]),
+]
+
+NEAR_MISSES = {
+    "the sample taken for the population": ("", Rule.DATA, "Y | X", []),
+    "a variable that the sample lacks": ("", Rule.DATA, "W | S", []),
+    "two external sets taken for one": ("", Rule.DATA, "Z W", []),
+    "an experiment taken for data": ("", Rule.DATA, "Y | do X | S", []),
+    "data on another kind of term": ("", Rule.DATA, "PO Z", []),
+    "summing over a condition": ("", Rule.MARGINALISE, "Y", ["Y Z | X"]),
+    "a marginal that gains a variable": ("", Rule.MARGINALISE, "Y W | X", ["Y Z | X"]),
+    "a marginal of an odds ratio": ("", Rule.MARGINALISE, "Y", ["OR Y X"]),
+    "conditioning that loses a condition": ("", Rule.CONDITION, "Y | Z", ["Y Z | X"]),
+    "conditioning that intervenes": ("", Rule.CONDITION, "Y | do Z | X", ["Y Z | X"]),
+    "a product of marginals": ("", Rule.CHAIN, "Y Z", ["Y", "Z"]),
+    "a chain across selection": ("", Rule.CHAIN, "Y Z", ["Y | Z S", "Z"]),
+    "a chain across interventions": ("", Rule.CHAIN, "Y Z | do X", ["Y | do X | Z", "Z"]),
+    "a chain with one premise": ("", Rule.CHAIN, "Y Z", ["Y | Z"]),
+    "conditionals of different joints": ("", Rule.TWO_CONDITIONALS, "Y | X", ["Y | X Z", "Z | Y"]),
+    "the other marginal": ("", Rule.TWO_CONDITIONALS, "Z | X", ["Y | X Z", "Z | X Y"]),
+    "one conditional from the sample": ("", Rule.TWO_CONDITIONALS, "Y", ["Y | Z S", "Z | Y"]),
+    "selection on the outcome": ("X->Y; Y->S", Rule.OBSERVATION, "Y | X", ["Y | X S"]),
+    "an opened collider": ("Y->X; Z->X; Z->S", Rule.OBSERVATION, "Y | X", ["Y | X S"]),
+    "a collider opened from below": ("Y->W; W->X; Z->W; Z->S", Rule.OBSERVATION, "Y | X", ["Y | X S"]),
+    "a hidden cause of selection": ("Y<->S", Rule.OBSERVATION, "Y", ["Y | S"]),
+    "rule 1 with another outcome": ("", Rule.OBSERVATION, "Y", ["X | S"]),
+    "rule 1 that adds an action": ("X->Y", Rule.OBSERVATION, "Y | do X", ["Y"]),
+    "do-calculus in a loop": ("X->Y; Y->X", Rule.OBSERVATION, "Y", ["Y | S"]),
+    "a back door": ("Z->X; X->Y; Z->Y", Rule.EXCHANGE, "Y | do X", ["Y | X"]),
+    "a back door that selection opens": ("X->Y; X<->S; S<->Y", Rule.EXCHANGE, "Y | do X | S", ["Y | X S"]),
+    "rule 2 that drops a variable": ("Z->Y", Rule.EXCHANGE, "Y | do X", ["Y | X Z"]),
+    "selection before the treatment": ("X->Y; X->S; Z->S; Z->Y", Rule.EXCHANGE, "PO Y | do X", ["PO Y | X"]),
+    "a real effect": ("X->Y", Rule.ACTION, "Y | do X", ["Y"]),
+    "an action on a cause of a condition": ("Y->X; X->Z", Rule.ACTION, "Y | do X | Z", ["Y | Z"]),
+    "a district split in two": ("X<->Y", Rule.MULTIPLY, "X Y", ["X", "Y"]),
+    "a district joined by a latent": ("U[latent]; U->X; U->Y", Rule.MULTIPLY, "X Y", ["X", "Y"]),
+    "a loop split in two": ("X->Y; Y->X", Rule.MULTIPLY, "X Y", ["X | do Y", "Y | do X"]),
+    "a factor used twice": ("", Rule.MULTIPLY, "X Y", ["X", "Y", "Y"]),
+    "districts found without S": ("X->Y; Y<->S", Rule.MULTIPLY, "Y | do X", ["Y | X S"]),
+    "a product of nothing": ("", Rule.MULTIPLY, "Y", []),
+    "dividing by part of a district": ("X->Y; X<->Y", Rule.DIVIDE, "Y | do X", ["X Y", "X"]),
+    "dividing without normalising": ("Y->X; X->S; Y->S", Rule.DIVIDE, "Y | do X | S", ["X Y | S", "X | do Y"]),
+    "a weight that depends on the outcome": ("X->Y; Y->S", Rule.REWEIGH, "Y | do X", ["X Y | S", "X"]),
+    "the odds ratio of another table": ("", Rule.ODDS_RATIO, "OR Y X", ["Y | X S"]),
+    "the odds ratio of a wider outcome": ("", Rule.ODDS_RATIO, "OR Y X | Z", ["Z | X Y"]),
+    "the odds ratio of an effect": ("", Rule.ODDS_RATIO, "OR Y X", ["Y | do X"]),
+    "selection on both variables": ("X->Y; X->S; Y->S", Rule.ODDS_INVARIANCE, "OR Y X", ["OR Y X | S"]),
+    "collapsing over a cause": ("X->Y; Z->Y", Rule.ODDS_INVARIANCE, "OR Y X", ["OR Y X | Z"]),
+    "a ratio of 1 under dependence": ("X->Y", Rule.ODDS_INVARIANCE, "OR Y X", []),
+    "another pair's ratio": ("", Rule.ODDS_INVARIANCE, "OR Y X", ["OR Y Z"]),
+    "a treatment that affects selection": ("X->Y; X->S", Rule.CONDITIONED_MODEL, "PO Y | do X", ["Y | do X | S"]),
+    "the population for the selected": ("", Rule.CONDITIONED_MODEL, "PO Y", ["Y"]),
+    "mixing the two models": ("", Rule.OBSERVATION, "Y", ["PO Y"]),
+}
+
+
+def test_every_rule_has_an_example_and_near_misses():
+    assert {case[1] for case in FOLLOWS} == {case[1] for case in NEAR_MISSES.values()} == set(Rule)
+
+
+@pytest.mark.parametrize("case", FOLLOWS, ids=str)
+def test_a_step_that_follows(case):
+    assert isinstance(apply(*case), dict)
+
+
+@pytest.mark.parametrize("name", NEAR_MISSES)
+def test_a_near_miss(name):
+    with pytest.raises(EvidenceError):
+        apply(*NEAR_MISSES[name])
+
+
+DATA = Step(Rule.DATA, term("Y | X S"))
+
+
+@pytest.mark.parametrize(
+    ("steps", "message"),
+    [
+        ([], "does not end at the query"),
+        ([DATA], "does not end at the query"),
+        ([Step(Rule.OBSERVATION, term("Y | X"), (0,))], "step 1 .* earlier step"),
+        ([DATA, Step(Rule.OBSERVATION, term("Y | X"), (-1,))], "step 2 .* earlier step"),
+        ([Step(Rule.DATA, term("Y | Y S"))], "repeats"),
+        ([Step(Rule.DATA, term("S | X"))], "S is not an observed variable"),
+        ([DATA, Step(Rule.OBSERVATION, term("Y | X Q"), (0,))], "Q is not an observed variable"),
+    ],
+)
+def test_a_derivation_must_run_from_the_data_to_the_query(steps, message):
+    with pytest.raises(EvidenceError, match=message):
+        check_derivation(berkson.pose("X->Y; X->S; S[selected]", "P(Y|X)"), steps)
+
+
+def test_a_proof_that_asks_for_endless_work_is_refused(monkeypatch):
+    monkeypatch.setattr(berkson.limits, "PROOF_WORK", berkson.limits.Limit(1000, "node visits"))
+    with pytest.raises(LimitError):
+        check_derivation(berkson.pose("X->Y; X->S; S[selected]", "P(Y|X)"), [DATA] * 1000)
+
+
+@pytest.mark.parametrize("kind", ["conditional", "effect", "inside", "odds"])
+def test_a_proof_holds_on_another_graph_only_if_its_formula_does(kind):
+    rejected = 0
+    for seed in range(150):
+        problem = random_problem(seed, kind, sizes=(3, 4))
+        answer, graph, rng = solve_quickly(problem), problem.graph, random.Random(seed)
+        if not (answer and answer.derivation):
+            continue
+        edge = [tuple(graph.sorted(rng.sample(graph.nodes, 2)))]
+        directed, bidirected = rng.choice([(edge, []), ([], edge)])
+        roles = {"nodes": graph.nodes, "selection": graph.selection, "latent": graph.latent}
+        wider = problem.on(Graph([*graph.directed, *directed], [*graph.bidirected, *bidirected], **roles))
+        try:
+            formula = check_derivation(wider, answer.derivation)
+        except EvidenceError:
+            rejected += 1
+        else:
+            assert formula_is_right(wider, formula)
+    assert rejected > 5
+
+
+def test_the_checker_loads_no_search_code():
+    script = "import sys, berkson.check.models; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not [m for m in loaded if m.startswith(("z3", "berkson.prove", "berkson.refute", "berkson.engine"))]
