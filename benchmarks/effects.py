@@ -35,7 +35,9 @@ def times(directed: list[Edge], bidirected: list[Edge], x: str, y: str) -> list[
     """Each tool starts from its own graph, already built."""
     ours, query = berkson.Graph(directed, bidirected), berkson.Query((y,), (x,))
     mixed = NxMixedGraph.from_str_edges(directed=directed, undirected=bidirected)
-    arrows = causaleffect.createGraph([f"{a}->{b}" for a, b in directed] + [f"{a}<->{b}" for a, b in bidirected])
+    arrows = causaleffect.createGraph(
+        [f"{a}->{b}" for a, b in directed] + [f"{a}<->{b}" for a, b in bidirected]
+    )
     return median_ms(
         lambda: berkson.ask(ours, query, no_selection=True),
         lambda: identify_outcomes(mixed, Variable(x), Variable(y)),

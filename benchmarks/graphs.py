@@ -6,6 +6,8 @@ import random
 from itertools import pairwise
 from typing import NamedTuple
 
+import networkx as nx
+
 Edge = tuple[str, str]
 
 
@@ -23,6 +25,10 @@ class Case(NamedTuple):
     @property
     def query(self) -> str:
         return f"P({self.outcome} | {', '.join(self.given)})" if self.given else f"P({self.outcome})"
+
+    def by_networkx(self) -> bool:
+        """Theorem 1's test, from the edge list."""
+        return nx.is_d_separator(nx.DiGraph(self.edges), {self.outcome}, {"S"}, set(self.given))
 
 
 def random_edges(size: int, rng: random.Random, degree: int = 4) -> list[Edge]:

@@ -55,7 +55,7 @@ def growth() -> Iterator[list[object]]:
 
 
 def study(size: int, seed: int, topic: Topic) -> Problem:
-    """A random effect: two parents a node, a hidden cause for one node in ten, and three causes of selection."""
+    """A random effect: two parents a node, a `<->` for one node in ten, three causes of selection."""
     rng, names = random.Random(seed), [f"V{i}" for i in range(size)]
     edges = [(p, v) for i, v in enumerate(names) for p in rng.sample(names[:i], min(i, 2))]
     hidden = [(a, b) for a, b in (rng.sample(names, 2) for _ in range(size // 10))]

@@ -15,8 +15,6 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import networkx as nx
-
 import berkson
 from benchmarks.graphs import random_case, random_edges
 from benchmarks.timing import median_ms, print_table
@@ -29,7 +27,9 @@ def from_file(path: Path) -> Iterator[berkson.Problem]:
     for row in map(json.loads, path.read_text().splitlines()):
         graph = berkson.Graph(row["directed"], row.get("bidirected", ()), nodes=[*row["nodes"], "S"])
         query = berkson.Query(*(tuple(row.get(key, ())) for key in ("outcome", "do", "given")))
-        yield berkson.pose(graph, query, selection="S", biased=row.get("biased"), external=row.get("external", ()))
+        yield berkson.pose(
+            graph, query, selection="S", biased=row.get("biased"), external=row.get("external", ())
+        )
 
 
 def random_problems(size: int) -> Iterator[berkson.Problem]:
@@ -56,11 +56,7 @@ def settled_ms(problems: list[berkson.Problem]) -> list[float]:
 
 
 def unit_ms() -> float:
-    jobs = (
-        lambda c=random_case(10, seed): nx.is_d_separator(nx.DiGraph(c.edges), {c.outcome}, {"S"}, set(c.given))
-        for seed in range(30)
-    )
-    return statistics.median(median_ms(*jobs))
+    return statistics.median(median_ms(*(random_case(10, seed).by_networkx for seed in range(30))))
 
 
 def by_size(unit: float) -> Iterator[list[object]]:
@@ -77,7 +73,9 @@ if __name__ == "__main__":
         times = settled_ms(problems)
         median, mean = statistics.median(times), statistics.mean(times)
         row = [f"{len(times)} of {len(problems)}", median, MEDIAN * unit / median, mean, MEAN * unit / mean]
-        print_table("Problem files, in ms", ["settled", "median", "times faster", "mean", "times faster"], [row])
+        print_table(
+            "Problem files, in ms", ["settled", "median", "times faster", "mean", "times faster"], [row]
+        )
     else:
         header = ["variables", "settled", "median", "mean", "times faster than dosearch's none at 6", "at 8"]
         print_table("Random problems, in ms", header, by_size(unit))

@@ -6,7 +6,6 @@ import itertools
 import statistics
 from collections.abc import Iterator
 
-import networkx as nx
 from pgmpy.base import DAG
 
 import berkson
@@ -22,7 +21,7 @@ def side_by_side(case: Case, seconds: float) -> list[float]:
     query = berkson.Query((y,), given=tuple(given))
     return median_ms(
         lambda: berkson.Graph(edges).separated({y}, {"S"}, given),
-        lambda: nx.is_d_separator(nx.DiGraph(edges), {y}, {"S"}, set(given)),
+        case.by_networkx,
         lambda: berkson.ask(berkson.Graph(edges, selection="S"), query),
         seconds=seconds,
     ) + median_ms(

@@ -41,7 +41,9 @@ def random_problem(seed, kind="effect", external=True, sizes=(3, 4, 5)):
         "inside": Query((y,), (x,), given, graph.selection),
         "odds": Query((y, x), given=given, kind=Kind.ODDS_RATIO),
     }[kind]
-    sets = [rng.sample(names, rng.randint(1, len(names) - 1)) for _ in range(external * rng.choice((1, 1, 2)))]
+    sets = [
+        rng.sample(names, rng.randint(1, len(names) - 1)) for _ in range(external * rng.choice((1, 1, 2)))
+    ]
     biased = [v for v in names if rng.random() < 0.85] if external and rng.random() < 0.3 else None
     return Problem.of(graph, query, biased, sets)
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 from fractions import Fraction
 
 import pytest
-from definitions import Joint, pair_is_right, random_problem
 
 import berkson
 from berkson import Counterexample, EvidenceError, Graph, LimitError, Mechanism, Verdict
 from berkson.check import certify, check_answer, check_counterexample, parity
 from berkson.check.models import verified_values
 from berkson.engine.ask import solve_quickly
+from definitions import Joint, pair_is_right, random_problem
 
 
 def table(variable, parents, entries, states=2):
@@ -21,7 +21,9 @@ def table(variable, parents, entries, states=2):
 
 PROBLEM = berkson.pose("X->Y; Y->S; X<->Z; W; S[selected]", "P(Y|X)")
 SELECTION = table("S", "Y", "4/5 1/5 1/5 4/5")
-LEMMA_1 = Counterexample((SELECTION,), (table("Y", "", "1/5 4/5"),), {"Y": 1, "X": 0}, Fraction(1, 2), Fraction(4, 5))
+LEMMA_1 = Counterexample(
+    (SELECTION,), (table("Y", "", "1/5 4/5"),), {"Y": 1, "X": 0}, Fraction(1, 2), Fraction(4, 5)
+)
 COPY = "3/4 1/4 1/4 3/4"
 
 
@@ -41,7 +43,10 @@ def test_lemma_1_is_accepted(change):
     [
         ({"second_value": Fraction(3, 4)}, "second model gives 4/5, not 3/4"),
         ({"second": (SELECTION,)}, "agree on the query"),
-        ({"second": (table("Y", "", "1/4 3/4"),)}, "disagree on the sample: at Y=1.* 4 in the first and 3 in"),
+        (
+            {"second": (table("Y", "", "1/4 3/4"),)},
+            "disagree on the sample: at Y=1.* 4 in the first and 3 in",
+        ),
         ({"second": (table("Y", "", "200000000001/1000000000000 799999999999/1000000000000"),)}, "disagree"),
         ({"second": (*LEMMA_1.second, table("W", "", "1/3 2/3"))}, "disagree on the sample: at W=1"),
         ({"second": (table("Y", "", "1/10 4/10"),)}, "row of Y sums to 1/2"),
@@ -133,7 +138,9 @@ def test_damaged_pairs_pass_exactly_when_they_are_still_valid(by_parity, monkeyp
             continue
         for _ in range(8 if by_parity else 1):
             pair = replace(answer.counterexample, second=damaged(answer.counterexample.second, rng))
-            pair = replace(pair, second_value=Joint.of(problem.graph, pair.second).query(problem.query, pair.at))
+            pair = replace(
+                pair, second_value=Joint.of(problem.graph, pair.second).query(problem.query, pair.at)
+            )
             try:
                 values = verified_values(problem, pair.first, pair.second, pair.at)
             except EvidenceError:

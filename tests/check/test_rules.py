@@ -5,13 +5,13 @@ import subprocess
 import sys
 
 import pytest
-from definitions import formula_is_right, random_problem
 
 import berkson
 from berkson import EvidenceError, Graph, Kind, LimitError, Rule, Step, Term
 from berkson.check import check_derivation
 from berkson.check.rules import RULES, Replay
 from berkson.engine.ask import solve_quickly
+from definitions import formula_is_right, random_problem
 
 
 def term(text):
@@ -88,7 +88,12 @@ NEAR_MISSES = {
     "districts found without S": ("X->Y; Y<->S", Rule.MULTIPLY, "Y | do X", ["Y | X S"]),
     "a product of nothing": ("", Rule.MULTIPLY, "Y", []),
     "dividing by part of a district": ("X->Y; X<->Y", Rule.DIVIDE, "Y | do X", ["X Y", "X"]),
-    "dividing without normalising": ("Y->X; X->S; Y->S", Rule.DIVIDE, "Y | do X | S", ["X Y | S", "X | do Y"]),
+    "dividing without normalising": (
+        "Y->X; X->S; Y->S",
+        Rule.DIVIDE,
+        "Y | do X | S",
+        ["X Y | S", "X | do Y"],
+    ),
     "a weight that depends on the outcome": ("X->Y; Y->S", Rule.REWEIGH, "Y | do X", ["X Y | S", "X"]),
     "the odds ratio of another table": ("", Rule.ODDS_RATIO, "OR Y X", ["Y | X S"]),
     "the odds ratio of a wider outcome": ("", Rule.ODDS_RATIO, "OR Y X | Z", ["Z | X Y"]),
@@ -97,7 +102,12 @@ NEAR_MISSES = {
     "collapsing over a cause": ("X->Y; Z->Y", Rule.ODDS_INVARIANCE, "OR Y X", ["OR Y X | Z"]),
     "a ratio of 1 under dependence": ("X->Y", Rule.ODDS_INVARIANCE, "OR Y X", []),
     "another pair's ratio": ("", Rule.ODDS_INVARIANCE, "OR Y X", ["OR Y Z"]),
-    "a treatment that affects selection": ("X->Y; X->S", Rule.CONDITIONED_MODEL, "PO Y | do X", ["Y | do X | S"]),
+    "a treatment that affects selection": (
+        "X->Y; X->S",
+        Rule.CONDITIONED_MODEL,
+        "PO Y | do X",
+        ["Y | do X | S"],
+    ),
     "the population for the selected": ("", Rule.CONDITIONED_MODEL, "PO Y", ["Y"]),
     "mixing the two models": ("", Rule.OBSERVATION, "Y", ["PO Y"]),
 }
@@ -168,4 +178,6 @@ def test_a_proof_holds_on_another_graph_only_if_its_formula_does(kind):
 def test_the_checker_loads_no_search_code():
     script = "import sys, berkson.check.models; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not [m for m in loaded if m.startswith(("z3", "berkson.prove", "berkson.refute", "berkson.engine"))]
+    assert not [
+        m for m in loaded if m.startswith(("z3", "berkson.prove", "berkson.refute", "berkson.engine"))
+    ]

@@ -7,13 +7,12 @@ import pytest
 
 import berkson
 from berkson_api.handlers import METHODS, SERVICE, Local
-from berkson_api.v1 import evidence_pb2
+from berkson_api.v1 import audit_pb2, estimate_pb2, evidence_pb2, suggest_pb2, teach_pb2
 from berkson_api.v1.evidence_pb2 import AskResponse
 from berkson_api.v1.problem_pb2 import AskRequest
 from berkson_api.v1.reasoner_pb2 import AskBatchRequest, AskBatchResponse
 from berkson_client import Client
 from berkson_client.recheck import recheck
-from berkson_api.v1 import audit_pb2, estimate_pb2, suggest_pb2, teach_pb2
 
 
 def question(graph, query="P(Y | X)", **more):
@@ -120,9 +119,9 @@ def test_a_batch_is_checked_item_by_item(liar):
         liar(batch, AskBatchResponse(results=results[:2]))
 
 
-CONFOUNDED = question("S <- Z -> Y <- X <- Z  W", "P(Y | do(X))")
+CONFOUNDED = question("S <- Z -> Y <- X <- Z; W", "P(Y | do(X))")
 ADJUSTING = suggest_pb2.SuggestRequest(
-    problem=question("S <- Z -> Y <- X <- Z  W", "P(Y | do(X))", external=[{"variables": ["Z", "W"]}]),
+    problem=question("S <- Z -> Y <- X <- Z; W", "P(Y | do(X))", external=[{"variables": ["Z", "W"]}]),
     topic=suggest_pb2.SUGGEST_TOPIC_ADJUSTMENT_SETS,
 )
 CELLS = [{"levels": [x, y], "count": 10 + 7 * int(x + y, 2)} for x in "01" for y in "01"]
@@ -146,9 +145,21 @@ def listing(problem, **more):
             suggest_pb2.ListOutcomesRequest(graph=YES.graph, selection=["S"], given=["X"]),
             lambda r: r.others.append(r.recoverable.pop()),
         ),
-        ("Estimate", estimate_pb2.EstimateRequest(problem=NO, data=COUNTS), lambda r: r.rows.add(estimate=0.5)),
-        ("Estimate", estimate_pb2.EstimateRequest(problem=NO, data=COUNTS), lambda r: r.answer.CopyFrom(honest(YES))),
-        ("Estimate", estimate_pb2.EstimateRequest(problem=NO, data=COUNTS), lambda r: r.worlds.ClearField("second")),
+        (
+            "Estimate",
+            estimate_pb2.EstimateRequest(problem=NO, data=COUNTS),
+            lambda r: r.rows.add(estimate=0.5),
+        ),
+        (
+            "Estimate",
+            estimate_pb2.EstimateRequest(problem=NO, data=COUNTS),
+            lambda r: r.answer.CopyFrom(honest(YES)),
+        ),
+        (
+            "Estimate",
+            estimate_pb2.EstimateRequest(problem=NO, data=COUNTS),
+            lambda r: r.worlds.ClearField("second"),
+        ),
         ("Teach", teach_pb2.TeachRequest(problem=NO), lambda r: r.answer.counterexample.ClearField("second")),
         (
             "Audit",

@@ -8,13 +8,13 @@ from fractions import Fraction
 
 import networkx as nx
 import pytest
-from definitions import as_dag, formula_is_right, pair_is_right, random_problem
 
 import berkson
 from berkson import Deadline, Graph, InputError, Options, OutOfTime, Verdict
 from berkson.check import check_answer, check_derivation
 from berkson.engine.ask import solve_quickly
 from berkson.prove.portfolio import derive
+from definitions import as_dag, formula_is_right, pair_is_right, random_problem
 
 
 def ask(edges, query, **more):
@@ -33,7 +33,9 @@ def assert_proved(answer):
 def test_theorem_1(seed):
     problem = random_problem(seed, "conditional", external=False)
     query, answer = problem.query, berkson.solve(problem)
-    separated = nx.is_d_separator(as_dag(problem.graph), set(query.outcome), problem.selection, set(query.given))
+    separated = nx.is_d_separator(
+        as_dag(problem.graph), set(query.outcome), problem.selection, set(query.given)
+    )
     assert (answer.verdict is Verdict.RECOVERABLE, answer.method) == (separated, "Theorem 1")
     assert separated or answer.counterexample.gap >= Fraction(1, 4)
     assert_proved(answer)
@@ -113,7 +115,12 @@ def test_a_formula_uses_only_the_mediator_that_it_needs():
         ("X->Y; Y->S", "P(Y|X)", [["X"]], "trek"),
         ("X->Y; X->S; Y->S", "OR(Y, X)", [], "Z3 on a core"),
         ("X->Y; X<->S; Y<->S", "P(Y|do(X), S=1)", [], "Z3 on a core"),
-        ("A->S; A->X; A->Y; X->Y", "P(Y|do(X))", [["X", "Y"]], "Z3 on a core"),  # binary models cannot show it
+        (
+            "A->S; A->X; A->Y; X->Y",
+            "P(Y|do(X))",
+            [["X", "Y"]],
+            "Z3 on a core",
+        ),  # binary models cannot show it
     ],
 )
 def test_named_refutations(edges, query, external, method):
@@ -142,7 +149,12 @@ def test_a_hedge_too_wide_for_tables_is_verified():
 @pytest.mark.parametrize("edges", ["X->Y; Y->S", "X->Y; Y->A; A->S", "X->Y; Y<->S", "S->Y; X->Y"])
 @pytest.mark.parametrize(
     "options",
-    [Options(min_gap="0.49"), Options(min_gap="0.9"), Options(min_gap="2/5", min_probability="1/100"), Options(denominator=10)],
+    [
+        Options(min_gap="0.49"),
+        Options(min_gap="0.9"),
+        Options(min_gap="2/5", min_probability="1/100"),
+        Options(denominator=10),
+    ],
 )
 def test_options_are_met(edges, options):
     answer = ask(edges, "P(Y|X)", options=options)
@@ -164,7 +176,12 @@ def test_impossible_options_leave_the_no_proved_and_are_named():
 
 def test_what_is_neither_derived_nor_refuted_is_unknown():
     # Both margins determine the joint, but only as the root of a quadratic, which no formula here can state.
-    answer = ask("X->Y; X->A; Y->B; A->S; B->R; R[selected]", "P(Y|X)", external=[["X"], ["Y"]], options=Options(seconds=0.5))
+    answer = ask(
+        "X->Y; X->A; Y->B; A->S; B->R; R[selected]",
+        "P(Y|X)",
+        external=[["X"], ["Y"]],
+        options=Options(seconds=0.5),
+    )
     assert answer.verdict is Verdict.UNKNOWN
     assert answer.tried and answer.limit
     assert answer.formula is answer.counterexample is None

@@ -56,7 +56,7 @@ def test_a_formula_is_written_as_a_person_would(nodes, text, latex):
     [
         (r"}\input{x}", r"\text{\}\textbackslash{}input\{x\}}"),
         ("50%_$^^5c", r"\text{50\%\_\$\textasciicircum{}\textasciicircum{}5c}"),
-        ("a\nb", r'\text{"a\textbackslash{}nb"}'),
+        ("a\nb", r'\text{"a\textbackslash{}u000ab"}'),
         ("X'", '\\text{"X\'"}'),
         ("âge", r"\text{âge}"),
     ],

@@ -3,11 +3,11 @@ import random
 
 import networkx as nx
 import pytest
-from definitions import as_dag, random_graph
 
 from berkson import Graph, InputError, LimitError
 from berkson.graph.projection import project
 from berkson.graph.separators import minimal_separator
+from definitions import as_dag, random_graph
 
 
 def three_sets(rng, names):

@@ -10,7 +10,8 @@ from itertools import combinations, permutations, product
 import pytest
 
 import berkson
-from berkson import Deadline, Graph, InputError, Options, Verdict
+from berkson import Deadline, EvidenceError, Graph, InputError, Options, Rule, Step, Term, Verdict
+from berkson.check import check_derivation
 from berkson.core.formula import Probability, Product, Ratio, Sum
 from berkson.engine.attempts import quick
 from berkson.graph.cycles import loops
@@ -178,3 +179,29 @@ def test_a_counterexamples_worlds_share_their_data_and_differ_on_the_query(graph
 def test_a_yes_has_no_worlds():
     with pytest.raises(InputError, match="no counterexample"):
         counterexample_models(berkson.ask("S <- X -> Y", "P(Y | X)", selection="S"))
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_searches_on_cyclic_graphs_end_without_an_error(form):
+    verdicts = Counter()
+    for seed in range(12):
+        rng = random.Random(seed)
+        graph = random_graph(rng, cyclic=True)
+        x, y, z = rng.sample(sorted(graph.observed), 3)
+        if not (form == FORMS[1] and z in graph.descendants([x])):
+            query = form.format(x=x, y=y, z=z)
+            verdicts[berkson.ask(graph, query, external=[[z]], options=Options(seconds=0.3)).verdict] += 1
+    assert verdicts[Verdict.UNKNOWN] < verdicts.total()
+
+
+def test_do_calculus_is_checked_beside_a_loop_but_never_through_one():
+    x, y = frozenset("X"), frozenset("Y")
+    steps = [Step(Rule.DATA, Term(y, given=x)), Step(Rule.EXCHANGE, Term(y, do=x), (0,))]
+
+    def check(text):
+        problem = berkson.pose(Graph.parse(text, cyclic=True), "P(Y | do(X))", no_selection=True)
+        return check_derivation(problem, steps).text
+
+    assert check("X -> Y -> A -> B -> A") == "P(Y | X)"
+    with pytest.raises(EvidenceError, match="no cycle above"):
+        check("X -> Y -> A -> Y")

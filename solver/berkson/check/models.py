@@ -21,7 +21,7 @@ from berkson.errors import EvidenceError, brief, listed
 def verified_values(
     problem: Problem, first: Model, second: Model, at: Mapping[str, int]
 ) -> tuple[Fraction, Fraction]:
-    """The query's value at the cell `at` in each model, once they are shown to give the same positive data."""
+    """The query's value at the cell `at` in each model, once both are shown to give the same data."""
     known: dict[tuple[int, tuple[int, ...]], Factor] = {}
     both = []
     for which, model in (("first", first), ("second", second)):
@@ -93,8 +93,9 @@ def _require_proportional(above: list[Factor], below: list[Factor], data: str) -
             cell = _first_cell(names, differs)
             odds = (_odds(table, differs.shape, cell) for table in (top, bottom))
             raise EvidenceError(
-                f"the models disagree on {data}: at {cell_text(cell)}, with any other variable at 0, the odds "
-                f"against {cell_text({v: 0})} are {next(odds)} in the first and {next(odds)} in the second"
+                f"the models disagree on {data}: at {cell_text(cell)}, with any other variable at 0, the "
+                f"odds against {cell_text({v: 0})} are {next(odds)} in the first "
+                f"and {next(odds)} in the second"
             )
         for i in holders[v]:
             factors[i] = factors[i].at({v: 0})
@@ -143,7 +144,7 @@ def _joint(tables: Tables, names: tuple[str, ...], fixed: Mapping[str, int], do:
 def distribution(
     model: Model, names: Sequence[str], fixed: Mapping[str, int] | None = None, do: Collection[str] = ()
 ) -> dict[tuple[int, ...], Fraction]:
-    """The exact law of `names` given the states in `fixed`, of which those in `do` are set by intervention."""
+    """The exact law of `names` given the states in `fixed`, of which those in `do` are set by force."""
     if not names:
         return {(): Fraction(1)}
     table = _joint(read_tables(model), tuple(names), fixed or {}, do).table

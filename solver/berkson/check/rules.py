@@ -187,7 +187,10 @@ def _alike(term: Term, premises: list[Term], count: int) -> list[Term]:
 def _walks(replay: Replay, term: Term, before: Term, given: Names) -> tuple[set[str], set[str]]:
     """Open walks from the outcome, under the interventions that both terms share."""
     graph = replay.graph_of(term)
-    require(graph.acyclic, "do-calculus needs a graph without cycles")
+    if not graph.acyclic:
+        graph = graph.subgraph(graph.ancestors(term.names | before.names))
+        replay.work.spend(len(graph.nodes))
+        require(graph.acyclic, "do-calculus needs variables with no cycle above them")
     require(term.outcome == before.outcome, "the outcome must stay the same")
     within = MayCause(graph, term.names | before.names)
     by_tail, by_head = reach(graph, term.outcome, given, do=term.do & before.do, within=within)

@@ -57,4 +57,6 @@ def quoted(name: str) -> str:
 def _escaped(character: str) -> str:
     if character.isprintable():
         return "\\" + character if character in '"\\' else character
-    return f"\\u{ord(character):04x}" if character < " " or character == "\x7f" else json.dumps(character)[1:-1]
+    return (
+        f"\\u{ord(character):04x}" if character < " " or character == "\x7f" else json.dumps(character)[1:-1]
+    )

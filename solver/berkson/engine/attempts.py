@@ -121,7 +121,9 @@ def _with_wishes(answer: Answer, options: Options, deadline: Deadline) -> Answer
     with suppress(LimitError):
         better = path and refuted(problem, Trek(problem, path).wished(options), answer.method, options, path)
         if pair and (not better or better.unmet):
-            better = refuted(problem, rewished(problem, pair, options, deadline), answer.method, options, path)
+            better = refuted(
+                problem, rewished(problem, pair, options, deadline), answer.method, options, path
+            )
         if better and not better.unmet:
             return better
     return answer

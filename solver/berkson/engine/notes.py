@@ -12,7 +12,9 @@ from berkson.prove.calculus import simplest
 def notes_on(problem: Problem, derivation: Derivation = ()) -> tuple[str, ...]:
     graph, notes = problem.graph, tuple[str, ...]()
     # It may be meant, but `s [selected]` beside a node S would pass every query without a word.
-    if lone := [s for s in graph.selection if not (graph.parents[s] or graph.children[s] or s in graph.siblings)]:
+    if lone := [
+        s for s in graph.selection if not (graph.parents[s] or graph.children[s] or s in graph.siblings)
+    ]:
         notes += (f"The selection node {_named(lone)} has no edges, so it selects at random.",)
     if problem.query.kind is Kind.ODDS_RATIO:
         notes += _on_odds_ratio(problem, derivation)

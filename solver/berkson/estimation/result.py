@@ -114,6 +114,6 @@ class Estimate:
         return found[0]
 
     def __str__(self) -> str:
-        from berkson.estimation.report import estimate_text
+        from berkson.explain.estimates import estimate_text
 
         return estimate_text(self)

@@ -32,4 +32,4 @@ def minimal_separator(
         return frozenset(first)
     second = largest & reached(those, largest)
     second &= reached(these, second)
-    return frozenset(min(first, second, key=len))
+    return frozenset(first if len(first) <= len(second) else second)

@@ -49,7 +49,7 @@ class _Factors:
         return laws + [wider for law in laws if (wider := self._widened(law, self.sample))]
 
     def inside_sample(self, goal: Term) -> Term | None:
-        """P(y | do(x), z, S=1): the causes of selection as the sample shows them, then each district below."""
+        """P(y | do(x), z, S=1): selection's causes as the sample shows them, then the other districts."""
         proof, causes = self.proof, self.graph.causes_of_selection
         if not goal.names - self.selection <= self.biased:
             return None
@@ -70,7 +70,7 @@ class _Factors:
         )
 
     def _reselected(self, goal: Term) -> Term | None:
-        """Where X affects selection, swap the factors of X's districts in the sample's law for those without X."""
+        """Where X affects selection, swap X's districts in the sample's law for those without X."""
         proof, graph = self.proof, self.graph
         law = proof.in_sample(above(graph, self.sample, goal.names))
         before = NOTHING.union(*(part for part in parts(graph, law) if not goal.do.isdisjoint(part)))

@@ -33,7 +33,12 @@ SMALL = 7  # nodes, up to which the search over the rules takes milliseconds
 
 def by_cores(problem: Problem, deadline: Deadline, round_number: int) -> Candidate | None:
     """One round of search. Later rounds find other cores, and try more worlds with more states."""
-    core = _core(problem, deadline, random.Random(round_number) if round_number else None)
+    rng = random.Random(round_number)
+    if not problem.graph.acyclic:
+        problem = _unlooped(problem, rng)
+        if derive(problem, deadline, tidy=False):
+            return None
+    core = _core(problem, deadline, rng if round_number else None)
     # On the whole graph the shortest open path may have been one that the external data rule out.
     if path := open_path(core):
         with suppress(EvidenceError):
@@ -57,6 +62,16 @@ def by_cores(problem: Problem, deadline: Deadline, round_number: int) -> Candida
     return Candidate(_lifted(found.first, back), _lifted(found.second, back), at)
 
 
+def _unlooped(problem: Problem, rng: random.Random) -> Problem:
+    """Tables cannot express a cycle, so put each loop in a random order and drop the edges that run back."""
+    from berkson.graph.cycles import loops
+
+    graph = problem.graph
+    place = {v: (i, rng.random()) for i, loop in enumerate(loops(graph)) for v in loop}
+    backward = {(a, b) for a, b in graph.directed if place[a] >= place[b]}
+    return problem.on(graph.subgraph(graph.parents, without=backward))
+
+
 def _lifted(model: Model, back: dict[str, str]) -> Model:
     return tuple(
         m._replace(variable=back[m.variable], parents=tuple(back[p] for p in m.parents)) for m in model
@@ -74,13 +89,10 @@ def _core(problem: Problem, deadline: Deadline, rng: random.Random | None) -> Pr
         directed, bidirected = ([(a, b) for a, kind, b in kept if kind == wanted] for wanted in ("->", "<->"))
         touched = {v for a, _, b in kept for v in (a, b)}
         # What is given or set and has no edge plays no part.
-        query = replace(
-            problem.query,
-            **{
-                role: tuple(v for v in getattr(problem.query, role) if v in touched)
-                for role in ("do", "given")
-            },
+        do, given = (
+            tuple(v for v in names if v in touched) for names in (problem.query.do, problem.query.given)
         )
+        query = replace(problem.query, do=do, given=given)
         nodes, latent = [*query.variables, *graph.selection], touched.intersection(graph.latent)
         smaller = Graph(directed, bidirected, nodes=nodes, selection=graph.selection, latent=sorted(latent))
         return replace(problem, query=query).on(smaller).relevant()

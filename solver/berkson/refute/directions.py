@@ -46,7 +46,7 @@ class Directions:
             for index in np.ndindex(*table.shape[:-1], table.shape[-1] - 1)
         ]
         batch = nudged(world, self.entries)
-        self._data: Table = np.linalg.qr(data_slopes(space, batch, len(self.entries))[1], mode="r")
+        self._data = np.asarray(np.linalg.qr(data_slopes(space, batch, len(self.entries))[1], mode="r"))
         top, bottom = space.query(batch)
         self._query: Table = (top / bottom).imag.reshape(len(self.entries), -1).T / _STEP
 

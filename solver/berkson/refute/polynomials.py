@@ -47,7 +47,7 @@ class Polynomial:
 
 
 def smt_text(value: Any) -> str:
-    """A positive multiple of the polynomial in SMT-LIB, the same for all such multiples. Unknown i is `xi`."""
+    """The polynomial in SMT-LIB, scaled so that its positive multiples read alike. Unknown i is `xi`."""
     terms = sorted(term for term in Polynomial.of(value).terms.items() if term[1])
     common = math.gcd(*(weight for _, weight in terms))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import random
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from typing import Any
@@ -93,7 +93,7 @@ class System:
     """The equations for a twin that differs from a world in some tables, at one cell of the query."""
 
     def __init__(self, space: Space, world: World, tables: Collection[str], cell: int) -> None:
-        self.space, self.world, self.irrational = space, world, False
+        self.space, self.world = space, world
         self.entries: list[tuple[str, tuple[int, ...]]] = []
         unknown, self._facts = dict(world), []
         for v in (v for v in world if v in tables):
@@ -114,27 +114,22 @@ class System:
         self._at = space.cell(cell)
         self._top, self._bottom = (table.flat[cell] for table in space.query(unknown, last=tables))
 
-    def solve(
-        self, gap: Fraction, pins: Mapping[int, Fraction] | None = None, effort: float = 1
-    ) -> Candidate | None:
-        """A twin with more than this gap, in which the entries in `pins` have those values."""
+    def solve(self, gap: Fraction) -> Candidate | None:
+        """A twin with more than this gap, unless Z3's is irrational."""
         import z3
 
         facts = [
             *self._facts,
             f"(or (> {self._beyond(self._value + gap)} 0) (< {self._beyond(self._value - gap)} 0))",
         ]
-        facts += [f"(= x{i} (/ {p.numerator} {p.denominator}))" for i, p in (pins or {}).items()]
-        search = solver("QF_NRA", effort)
+        search = solver("QF_NRA")
         declared = "".join(f"(declare-const x{i} Real)" for i in range(len(self.entries)))
         search.from_string(declared + "".join(f"(assert {fact})" for fact in dict.fromkeys(facts)))
-        self.irrational = False
         if search.check() != z3.sat:
             return None
         model = search.model()
         values = [rational(model, z3.Real(f"x{i}", search.ctx)) for i in range(len(self.entries))]
-        self.irrational = None in values
-        return None if self.irrational else self._candidate(values)
+        return None if None in values else self._candidate(values)
 
     def _beyond(self, value: Fraction) -> str:
         return smt_text(self._top * value.denominator - self._bottom * value.numerator)

@@ -42,7 +42,7 @@ class Space:
         mechanisms = []
         for v, table in world.items():
             table = table * Fraction(1) / table.sum(axis=-1, keepdims=True)
-            parents = []
+            parents: list[str] = []
             for p in self.parents[v]:
                 first = table.take([0], axis=len(parents))
                 if (table == first).all():
@@ -52,15 +52,8 @@ class Space:
             mechanisms.append(Mechanism(v, tuple(parents), tuple(table.flat), self.states[v]))
         return tuple(mechanisms)
 
-    def data(self, world: World, last: Collection[str] = ()) -> list[Table]:
-        """Each data set's cells, up to a constant, along the last axis."""
-        problem = self.problem
-        sets = [(problem.biased, problem.graph.selection), *((names, ()) for names in problem.external)]
-        tables = [self._law(world, sorted(names), held, (), last) for names, held in sets if names]
-        return [t.reshape(len(t), -1) for t in tables]
-
     def conditionals(self, world: World, last: Collection[str] = ()) -> list[Table]:
-        """Each measured variable given the rest of its data set, by batch, row and state, up to each row's total.
+        """Each measured variable given the rest of its data set, by batch, row and state, unnormalised.
 
         Positive data are equal when these are, and these stay small however long the graph is.
         """
@@ -69,7 +62,7 @@ class Space:
 
     @cached_property
     def _blankets(self) -> list[tuple[set[str], list[str], Names]]:
-        """For each measured variable: the tables that bear on it, their variables with it last, and those held."""
+        """For each measured variable: the tables that bear on it, their names with it last, those held."""
         problem, found = self.problem, []
         for measured, held in (
             (problem.biased, problem.selection),

@@ -2,9 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from berkson_service.settings import Settings
-
 import berkson_service
+from berkson_service.settings import Settings
 
 
 def add_arguments(parser: ArgumentParser) -> None:
