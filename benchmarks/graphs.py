@@ -40,13 +40,22 @@ def random_edges(size: int, rng: random.Random, degree: int = 4) -> list[Edge]:
     return [(f"V{a}", f"V{b}") for a, b in pairs]
 
 
-def random_case(size: int, seed: int, degree: int = 4) -> Case:
-    """Selection depends on three variables, and a tenth of the others are given."""
+def random_case(size: int, seed: int, degree: int = 4, given: int = 2) -> Case:
+    """Selection depends on three variables."""
     rng = random.Random(seed)
     edges = random_edges(size - 1, rng, degree)
     names = sorted({v for edge in edges for v in edge})
-    outcome, *given = rng.sample(names, 1 + max(1, size // 10))
-    return Case([*edges, *((v, "S") for v in rng.sample(names, 3))], outcome, given)
+    outcome, *held = rng.sample(names, 1 + given)
+    return Case([*edges, *((v, "S") for v in rng.sample(names, 3))], outcome, held)
+
+
+def biased_case(size: int, seed: int) -> Case:
+    """The same, with an outcome drawn from those to which a trek joins selection."""
+    case = random_case(size, seed)
+    dag = nx.DiGraph(case.edges)
+    dag.remove_nodes_from(case.given)
+    joined = {u for v in nx.ancestors(dag, "S") for u in (v, *nx.descendants(dag, v))} - {"S"}
+    return case._replace(outcome=random.Random(seed).choice(sorted(joined)))
 
 
 def zigzag(size: int) -> Case:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import statistics
 from collections.abc import Iterator
 
@@ -33,15 +32,13 @@ def side_by_side(case: Case, seconds: float) -> list[float]:
 
 def peers() -> Iterator[list[object]]:
     for size, count in ((10, 30), (1_000, 10), (100_000, 3)):
-        cases = (graphs.random_case(size, seed) for seed in itertools.count())
-        biased = (c for c in cases if not berkson.Graph(c.edges).separated([c.outcome], ["S"], c.given))
-        times = [side_by_side(case, 1 / count) for case in itertools.islice(biased, count)]
+        times = [side_by_side(graphs.biased_case(size, seed), 1 / count) for seed in range(count)]
         bare, networkx, whole, again, pgmpy = map(statistics.median, zip(*times, strict=True))
         yield [size, bare, networkx, networkx / bare, again, pgmpy, pgmpy / again, whole, whole / networkx]
 
 
 def growth() -> Iterator[list[object]]:
-    shapes = {"random": lambda size: graphs.random_case(size, 0)}
+    shapes = {"random": lambda size: graphs.random_case(size, 0, given=size // 10)}
     shapes |= {shape.__name__: shape for shape in (graphs.zigzag, graphs.chain, graphs.ladder, graphs.star)}
     for name, shape in shapes.items():
         texts = [(case.text, case.query) for case in map(shape, (1_000, 10_000, 100_000))]

@@ -1,18 +1,18 @@
-"""Fuzz the checker with atheris:  python tests/fuzz/evidence.py -max_total_time=120
+"""A target for the checker.
 
 The bytes pick a true answer and damage its problem and its evidence. Whatever the checker, or the audit's
 test of identity, still accepts must be valid by brute force.
 """
 
-import sys
-import tempfile
-from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
-from pathlib import Path
 
-ROOT = Path(__file__).parent.parent
+from berkson import Deadline, Graph, Kind, Mechanism, Problem, Rule, solve
+from berkson.check import certify, check_derivation
+from berkson.engine.audit.identity import Identities
+from definitions import formula_is_right, pair_is_right, random_problem
+
 POOL = 250  # problems
 ENTRIES = [Fraction(p) for p in ("0", "1", "1/2", "1/10", "9/10", "1/3", "-1/2", "3/2")]
 
@@ -42,17 +42,12 @@ class Choices:
 
 @cache
 def answers(count):
-    from berkson import solve
-    from definitions import random_problem
-
     kinds = ("conditional", "effect", "inside", "odds")
     solved = [solve(random_problem(seed, kinds[seed % 4], seed % 3 > 0)) for seed in range(count)]
     return [answer for answer in solved if answer.counterexample or len(answer.derivation or ()) > 1]
 
 
 def damaged_problem(problem, choose):
-    from berkson import Graph, Problem
-
     graph, observed = problem.graph, sorted(problem.graph.observed)
 
     def edge(_):
@@ -81,8 +76,6 @@ def damaged_problem(problem, choose):
 
 
 def damaged_steps(problem, steps, choose):
-    from berkson import Kind, Rule
-
     def step(old):
         rule, term, premises = old or choose.among(steps)
         match choose.below(4):
@@ -104,8 +97,6 @@ def damaged_steps(problem, steps, choose):
 
 
 def damaged_model(problem, model, choose):
-    from berkson import Mechanism
-
     names = [*problem.graph.nodes, *sorted({p for m in model for p in m.parents}), "U"]
 
     def table(old):
@@ -157,11 +148,6 @@ def uses_only_the_data(problem, formula):
 
 def evidence(data, pool=60):
     """True if the damaged evidence was accepted."""
-    from berkson import Deadline
-    from berkson.check import certify, check_derivation
-    from berkson.engine.audit.identity import Identities
-    from definitions import formula_is_right, pair_is_right
-
     choose = Choices(data)
     answer = choose.among(answers(pool))
     problem, steps, pair = answer.problem, answer.derivation, answer.counterexample
@@ -187,24 +173,3 @@ def evidence(data, pool=60):
         assert fits(problem.graph, pair.first) and fits(problem.graph, pair.second)
         assert (pair, problem) == (answer.counterexample, answer.problem) or pair_is_right(problem, pair)
     return (problem, steps, pair) != (answer.problem, answer.derivation, answer.counterexample)
-
-
-def main(*flags):
-    import atheris
-
-    sys.path.insert(0, str(ROOT))
-    with atheris.instrument_imports(include=["berkson.check", "berkson.core", "berkson.graph"]):
-        import berkson.check.models
-
-    def attempt(data):
-        with suppress(berkson.errors.BerksonError):
-            evidence(data, POOL)
-
-    answers(POOL)
-    finds = f"-artifact_prefix={tempfile.gettempdir()}/"
-    atheris.Setup([sys.argv[0], "-max_len=48", "-len_control=0", "-timeout=60", finds, *flags], attempt)
-    atheris.Fuzz()
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

@@ -1,8 +1,8 @@
 import pytest
 
-from fuzz.fuzz import SEEDS
+from fuzz.parsers import SEEDS
 
 
 @pytest.mark.parametrize(("target", "seed"), [(target, seed) for target in SEEDS for seed in SEEDS[target]])
 def test_each_seed_is_accepted_so_that_fuzzing_starts_from_valid_input(target, seed):
-    target(seed if isinstance(seed, bytes) else seed.encode())
+    target(seed.encode())

@@ -6,8 +6,8 @@ import pytest
 
 from berkson.errors import InputError, LimitError
 from berkson.scm import parse_model
-from fuzz.models import SEEDS
-from fuzz.models import model as fuzz_model
+from fuzz.parsers import SEEDS
+from fuzz.parsers import model as fuzz_model
 from scm.definitions import any_world, parse_fails, with_loop
 
 CLEAN = "berkson model 1\nU ~ bernoulli(1/4)\nW ~ bernoulli(1/2)\nX = U and not W\nY = X or W\n"
@@ -153,7 +153,7 @@ def test_noise_that_never_occurs_need_not_have_a_solution():
     assert parse_model("cyclic; U ~ ber(0); X = Y and U; Y = X").query("P(X=0)").value == 1
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", SEEDS[fuzz_model])
 def test_the_fuzzer_starts_from_valid_input(seed):
     text, query, event = seed.split("??")
     assert parse_model(text).query(query).rows

@@ -6,8 +6,9 @@ from argparse import ArgumentParser, Namespace
 
 from berkson.core.answer import exact
 from berkson.engine.teach import Constraints, Pin
-from berkson_api.mapping.audit import check_size, read_file
+from berkson_api.mapping.audit import check_size
 from berkson_api.mapping.evidence import read_model
+from berkson_api.mapping.saved import read_file
 from berkson_api.v1.evidence_pb2 import Model
 from berkson_cli import files
 from berkson_cli.arguments import count

@@ -6,8 +6,9 @@ from berkson.core.answer import Answer
 from berkson.engine.audit import rulings
 from berkson.errors import EvidenceError
 from berkson.limits import Deadline
-from berkson_api.mapping.audit import check_version, read_claim, write_report
+from berkson_api.mapping.audit import read_claim, write_report
 from berkson_api.mapping.problem import read_options, read_problem
+from berkson_api.mapping.saved import check_version
 from berkson_api.v1.audit_pb2 import AuditRequest, AuditResponse
 
 

@@ -17,6 +17,7 @@ from berkson.limits import Deadline
 from berkson_api.mapping.evidence import read_answer
 from berkson_api.mapping.model import read_structural_model, read_value, write_column, write_result
 from berkson_api.mapping.problem import read_graph, read_problem, write_graph, write_variables
+from berkson_api.mapping.saved import check_version
 from berkson_api.v1 import model_pb2 as pb
 
 Request = TypeVar("Request", bound=Message)
@@ -39,9 +40,8 @@ def sample_model(request: pb.SampleModelRequest, deadline: Deadline) -> pb.Sampl
 
 
 def export_models(request: pb.ExportModelsRequest, deadline: Deadline) -> pb.ExportModelsResponse:
-    if request.HasField("format_version") and request.format_version != 1:
-        message = f"this release reads saved answers of version 1, not {request.format_version}"
-        raise InputError(message, "UNKNOWN_VERSION")
+    if request.HasField("format_version"):
+        check_version(request.format_version)
     return _in_worker(_export, request, deadline)
 
 

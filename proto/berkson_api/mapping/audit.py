@@ -1,51 +1,18 @@
-"""Claims, the files that hold them, and what an audit reports."""
+"""Claims, and what an audit reports."""
 
 from __future__ import annotations
-
-import re
 
 from berkson import limits
 from berkson.core.answer import exact
 from berkson.core.problem import Problem
 from berkson.engine.audit import Claim, Finding, OfferedPair, Report, Witness
-from berkson.errors import InputError
 from berkson_api.mapping import evidence
-from berkson_api.mapping.json import M, read_json, write_json
 from berkson_api.mapping.problem import read_query
 from berkson_api.v1 import audit_pb2 as pb
-from berkson_api.v1 import evidence_pb2, problem_pb2
-
-FORMAT_VERSION = 1
+from berkson_api.v1 import evidence_pb2
 
 _FINDINGS = {finding: pb.Finding.Value(f"FINDING_{finding.name}") for finding in Finding}
 _FINDING_OF = {number: finding for finding, number in _FINDINGS.items()}
-_VERSION = re.compile(r'"format(?:V|_v)ersion"\s*:\s*"?(\d{1,9})')
-_STRING_OR_NUMBER = re.compile(r'("(?:[^"\\]++|\\.)*+")|(-?\d[\d.eE+-]*+)')
-
-
-def read_file(text: str, kind: type[M]) -> M:
-    """A saved answer or a model, as a program or a person wrote it."""
-    try:
-        return read_json(text, kind)
-    except InputError as error:
-        if "line" in error.details:
-            raise
-    # A later format may have fields that this one lacks, and then its version is the fault to name.
-    if version := _VERSION.search(text):
-        check_version(int(version[1]))
-    # People write 0.2 without quotes. Quoting it keeps its digits, and proto3 takes any number in quotes.
-    return read_json(_STRING_OR_NUMBER.sub(lambda found: found[1] or f'"{found[2]}"', text), kind)
-
-
-def saved_text(problem: problem_pb2.AskRequest, answer: evidence_pb2.AskResponse) -> str:
-    saved = pb.AuditRequest(problem=problem, answer=answer, format_version=FORMAT_VERSION)
-    return write_json(saved, indent=2) + "\n"
-
-
-def check_version(version: int) -> None:
-    if not 1 <= version <= FORMAT_VERSION:
-        message = f"this file has format version {version}, and this release reads version {FORMAT_VERSION}"
-        raise InputError(message + ": upgrade Berkson" * (version > FORMAT_VERSION), "UNKNOWN_FORMAT_VERSION")
 
 
 def read_claim(request: pb.AuditRequest, problem: Problem) -> Claim:

@@ -60,6 +60,16 @@ def shared_joint(proof: Proof, goal: Term) -> Term | None:
     return None
 
 
+def two_conditionals(proof: Proof, goal: Term) -> Term | None:
+    """Where Y affects selection through C, divide P(y | x, c, S=1) by P(c | y) from the population."""
+    for measured in _data_sets(proof, goal):
+        through = minimal_separator(proof.graph, goal.outcome, proof.selection, goal.given, among=measured)
+        if through and (backward := direct(proof, Term(through, NOTHING, goal.names))):
+            forward = direct(proof, goal._replace(given=goal.given | through))
+            return forward and proof.add(Rule.TWO_CONDITIONALS, goal, forward, backward)
+    return None
+
+
 def _data_sets(proof: Proof, goal: Term) -> Iterator[Names]:
     if not goal.do and goal.names <= proof.problem.biased and proof.graph.acyclic:
         yield from (measured & proof.problem.biased for measured in proof.problem.external)

@@ -28,6 +28,7 @@ _CRITERIA: dict[str, Prover] = {
     "Corollary 3": external.corollary_3,
     "Corollary 5": external.corollary_5,
     "Corollary 5, with the query partly known": external.shared_joint,
+    "two conditionals": external.two_conditionals,
     "generalised adjustment": adjustment.adjustment,
 }
 ALGORITHMS = ("Theorem 1 and do-calculus", "the paper's criteria", "adjustment", _COMPONENTS)

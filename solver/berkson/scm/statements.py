@@ -83,7 +83,7 @@ class ModelFile:
         parser.expect("number", "the format's version, as in `berkson model 1`")
         if version != str(VERSION):
             message = f"this release reads model files of version {VERSION}, not {version[:20]}"
-            raise InputError(message, "UNKNOWN_VERSION")
+            raise InputError(message, "UNKNOWN_FORMAT_VERSION")
 
     def _constant(self, name: str) -> None:
         def earlier(term: Expr) -> Tabulated:

@@ -113,7 +113,7 @@ class Parser:
 
     def error(self, wanted: str) -> InputError:
         found = {END: "the end", "\n": "the end of the line"}.get(self.token, repr(self.word[:40]))
-        return self.placed(InputError(f"expected {wanted}, but found {found}", "BAD_SYNTAX"), self.start)
+        return self.placed(InputError(f"expected {wanted}, but found {found}", "SYNTAX_ERROR"), self.start)
 
     def placed(self, error: InputError, at: int) -> InputError:
         """The error, with its line and column."""

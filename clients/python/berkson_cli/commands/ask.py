@@ -6,18 +6,14 @@ berkson ask study.dagitty "P(Y | do(X))" --external Age,Sex --save answer.json
 
 from __future__ import annotations
 
-import json
 from argparse import ArgumentParser, Namespace
 
 from berkson_api.mapping.evidence import read_answer
-from berkson_api.mapping.json import write_json
 from berkson_api.mapping.problem import read_problem
+from berkson_api.mapping.saved import saved_text
 from berkson_api.v1.evidence_pb2 import AskResponse
-from berkson_api.v1.problem_pb2 import AskRequest
 from berkson_cli import files, terminal
 from berkson_cli.arguments import add_json, add_problem, add_server, ask_request, reasoner
-
-FORMAT_VERSION = 1
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -34,16 +30,10 @@ def run(arguments: Namespace) -> None:
             files.check_writable(arguments.save)
         response = engine.call(request, AskResponse)
     if arguments.save:
-        files.write(arguments.save, _saved(request, response))
+        files.write(arguments.save, terminal.inert(saved_text(request, response)))
     if arguments.save == "-":
         return
     if arguments.json:
         terminal.show_json(response)
     else:
         terminal.show(str(read_answer(response, read_problem(request))))
-
-
-def _saved(request: AskRequest, response: AskResponse) -> str:
-    problem, answer = (json.loads(write_json(message)) for message in (request, response))
-    fields = {"formatVersion": FORMAT_VERSION, "problem": problem, "answer": answer}
-    return terminal.inert(json.dumps(fields, indent=2, ensure_ascii=False)) + "\n"

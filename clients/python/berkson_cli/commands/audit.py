@@ -11,9 +11,10 @@ from argparse import ArgumentParser, Namespace
 
 from berkson.core.answer import Verdict
 from berkson.errors import InputError
-from berkson_api.mapping.audit import read_file, read_report
+from berkson_api.mapping.audit import read_report
 from berkson_api.mapping.evidence import VERDICTS
 from berkson_api.mapping.problem import read_problem
+from berkson_api.mapping.saved import read_file
 from berkson_api.v1.audit_pb2 import FINDING_REFUTED, AuditRequest, AuditResponse
 from berkson_api.v1.evidence_pb2 import Counterexample
 from berkson_cli import files, terminal

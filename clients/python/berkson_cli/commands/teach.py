@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from berkson_api.mapping.audit import saved_text
 from berkson_api.mapping.problem import read_problem
+from berkson_api.mapping.saved import saved_text
 from berkson_api.mapping.teach import read_lesson, write_constraints
 from berkson_api.v1.teach_pb2 import TeachResponse
 from berkson_cli import files, terminal

@@ -74,7 +74,7 @@ def lay_out(sheet: Sheet, graph: Graph) -> Layout:
             f"no column is named as a variable of the graph: it has {listed(sheet.header)}, and the graph "
             f"has {listed(graph.observed)} (--column VARIABLE=COLUMN pairs them)"
         )
-        raise sheet.error(message, "NO_COLUMNS")
+        raise sheet.error(message, "NO_COLUMN")
     if not declared:
         _refuse_undeclared(sheet, [*variables.values(), *selected])
     unit = Unit.ROWS if weight is None else _unit(sheet, weight, [*variables.values(), *selected])
