@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import json
 import random
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -46,7 +47,11 @@ class Question(NamedTuple):
         return berkson.pose(self.text, self.query, external=self.external)
 
     def ask(self, name: str, size: int) -> Job:
-        return Job(name, size, lambda: berkson.solve(self.pose()), ["ask", *self.flags], "Ask", self.request)
+        too_long = len(self.query) > 50_000  # for a command line
+        command: list[str | bytes] = (
+            ["batch", json.dumps(self.request).encode()] if too_long else ["ask", *self.flags]
+        )
+        return Job(name, size, lambda: berkson.solve(self.pose()), command, "Ask", self.request)
 
 
 def study(size: int) -> tuple[str, str, str, list[str]]:

@@ -157,7 +157,9 @@ def test_errors_keep_their_type_reason_and_details(kind):
 
 def test_no_item_fails_its_batch(monkeypatch):
     solve = berkson.solve
-    monkeypatch.setattr(berkson, "solve", lambda p, *rest: solve(p, *rest) if p.query.given else {}["secret"])
+    monkeypatch.setattr(
+        "berkson_api.handlers.ask.solve", lambda p, *rest: solve(p, *rest) if p.query.given else {}["secret"]
+    )
     faulty = LEMMA_1 | {"query": {"text": "P(Y)"}}
     results = Local().call(AskBatchRequest(requests=[{}, faulty, LEMMA_1]), AskBatchResponse).results
     assert [result.error.code for result in results] == ["INVALID_ARGUMENT", "INTERNAL", ""]

@@ -77,7 +77,7 @@ def test_the_search_alone_is_sound(kind):
         # The two cases in which IDSB, as printed, is wrong.
         ("X->B; B->Y; X->S", "P(Y|do(X))", [["Y"]], "do-calculus", "P(Y | X, S=1)"),
         ("X->Y; X->S; W->S; W<->Y", "P(Y|do(X))", [["W"]], "Theorem 5", "sum_{W} P(Y | W, X, S=1) P(W)"),
-        ("X->Y; Y->C; C->S; X->S", "P(Y|X)", [["Y", "C"]], "c-components", None),
+        ("X->Y; Y->C; C->S; X->S", "P(Y|X)", [["Y", "C"]], "two conditionals", None),
         ("A->X; A->Y; X->S; Y->S", "P(Y|X)", [["A", "Y"]], "search over the rules", None),
         ("C->Y; X->Y; C->S; X->S", "P(Y|X)", [["C"]], "Theorem 2, with covariates independent of X", None),
         ("X->Y; Z->Y; Z->S", "P(Y|do(X), S=1)", [], "do-calculus", None),

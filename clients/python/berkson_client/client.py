@@ -19,8 +19,9 @@ from berkson.errors import BerksonError, BusyError, EvidenceError, InputError
 from berkson_api.handlers import METHODS, R, method_for
 from berkson_api.mapping.errors import read_error
 from berkson_api.mapping.evidence import read_answer
-from berkson_api.mapping.problem import write_problem
+from berkson_api.mapping.problem import read_options, read_problem, write_problem
 from berkson_api.v1.evidence_pb2 import AskResponse
+from berkson_api.v1.problem_pb2 import AskRequest
 from berkson_api.v1.reasoner_pb2 import AskBatchRequest, AskBatchResponse, Error
 from berkson_api.wire import ERROR_TRAILER, bearer, host_and_port, is_loopback
 from berkson_client import recheck
@@ -116,6 +117,11 @@ class Client:
         if self._verify:
             recheck.recheck(request, message)
         return message
+
+    def answer(self, request: AskRequest) -> Answer:
+        """Ask, with the library's own object in place of the response."""
+        response = self._send(request, AskResponse, None)
+        return self._read(response, read_problem(request), read_options(request.options))
 
     def _read(self, response: AskResponse, problem: Problem, options: Options | None) -> Answer:
         return recheck.proved(response, problem, options) if self._verify else read_answer(response, problem)

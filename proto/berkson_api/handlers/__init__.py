@@ -10,7 +10,7 @@ import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
 
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
@@ -19,6 +19,10 @@ from berkson import limits
 from berkson.limits import Deadline
 from berkson_api.handlers.table import HANDLERS
 from berkson_api.v1 import reasoner_pb2
+from berkson_api.v1.problem_pb2 import AskRequest
+
+if TYPE_CHECKING:
+    from berkson.core.answer import Answer
 
 R = TypeVar("R", bound=Message)
 SERVICE = reasoner_pb2.DESCRIPTOR.services_by_name["ReasonerService"]
@@ -59,6 +63,9 @@ class Reasoner(Protocol):
     def call(self, request: Message, response: type[R], *, timeout: float | None = None) -> R:
         """Run the RPC that takes this request and returns this type of response."""
 
+    def answer(self, request: AskRequest) -> Answer:
+        """Ask, with the library's own object in place of the message."""
+
 
 class Local:
     """The service's own handlers, run in this process."""
@@ -67,3 +74,8 @@ class Local:
         limits.MESSAGE_BYTES.enforce(request.ByteSize())
         deadline = Deadline(math.inf if timeout is None else timeout)
         return cast(R, method_for(request, response).handler(request, deadline))
+
+    def answer(self, request: AskRequest) -> Answer:
+        from berkson_api.handlers.ask import answer
+
+        return answer(request, Deadline())

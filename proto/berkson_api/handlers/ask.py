@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import logging
 
-import berkson
 from berkson import limits
+from berkson.core.answer import Answer
+from berkson.engine.ask import as_marked_effect, solve
 from berkson.errors import BerksonError
 from berkson.limits import Deadline
 from berkson_api.mapping.errors import write_error
@@ -16,21 +17,21 @@ from berkson_api.v1.problem_pb2 import AskRequest
 from berkson_api.v1.reasoner_pb2 import AskBatchRequest, AskBatchResponse, AskResult
 
 
-def ask(request: AskRequest, deadline: Deadline, into: AskResponse | None = None) -> AskResponse:
+def answer(request: AskRequest, deadline: Deadline) -> Answer:
     options, problem = read_options(request.options), read_problem(request)
-    response = write_answer(berkson.solve(problem, options, deadline), into)
-    if not (request.query.text or request.query.outcome):
-        from berkson.engine.ask import marked_effect_note
+    found = solve(problem, options, deadline)
+    return found if request.query.text or request.query.outcome else as_marked_effect(found)
 
-        response.notes.insert(0, marked_effect_note(problem))
-    return response
+
+def ask(request: AskRequest, deadline: Deadline) -> AskResponse:
+    return write_answer(answer(request, deadline))
 
 
 def ask_result(request: AskRequest, deadline: Deadline, into: AskResult | None = None) -> AskResult:
     """The answer or its error. Only the end of the caller's own deadline is raised."""
     result = AskResult() if into is None else into
     try:
-        ask(request, deadline, result.response)
+        write_answer(answer(request, deadline), result.response)
     except Exception as error:
         deadline.enforce()
         if not isinstance(error, BerksonError | MemoryError):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from fractions import Fraction
 
 import numpy as np
@@ -22,15 +22,7 @@ def verified_values(
     problem: Problem, first: Model, second: Model, at: Mapping[str, int]
 ) -> tuple[Fraction, Fraction]:
     """The query's value at the cell `at` in each model, once both are shown to give the same data."""
-    known: dict[tuple[int, tuple[int, ...]], Factor] = {}
-    both = []
-    for which, model in (("first", first), ("second", second)):
-        try:
-            check_structure(problem.graph, model)
-            both.append(read_tables(model, known))
-        except EvidenceError as error:
-            raise EvidenceError(f"in the {which} model, {error}") from None
-    ours, theirs = both
+    ours, theirs = _read_both(problem, first, second)
     cell = _check_states(problem, states_of(first), states_of(second), at)
     if values := parity.verified_values(problem, first, second, cell):
         return values
@@ -38,6 +30,16 @@ def verified_values(
     for measured in problem.external:
         _require_same(ours, theirs, measured, {}, f"the external data on {listed(measured)}")
     return query_value(problem.query, ours, cell), query_value(problem.query, theirs, cell)
+
+
+def _read_both(problem: Problem, first: Model, second: Model) -> Iterator[Tables]:
+    known: dict[tuple[int, tuple[int, ...]], Factor] = {}
+    for which, model in (("first", first), ("second", second)):
+        try:
+            check_structure(problem.graph, model)
+            yield read_tables(model, known)
+        except EvidenceError as error:
+            raise EvidenceError(f"in the {which} model, {error}") from None
 
 
 def _check_states(

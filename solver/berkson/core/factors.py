@@ -36,7 +36,7 @@ class Factor:
             scale = math.lcm(scale, denominator)
             limits.DIGITS.enforce(scale.bit_length() * 0.3)
         whole = [p.numerator * (scale // p.denominator) for p in entries]
-        return cls(names, np.array(whole, dtype=object).reshape(shape))
+        return cls(names, np.array(whole, dtype=object).reshape(shape).copy())  # a view keeps two arrays
 
     def at(self, values: Mapping[str, int]) -> Factor:
         """The slice at which the variables in `values` have those states."""

@@ -11,6 +11,7 @@ from berkson.engine import attempts
 from berkson.engine.pose import GraphLike, pose
 from berkson.errors import OutOfTime
 from berkson.limits import Deadline
+from berkson.memory import uncollected
 
 _GRACE = 0.25  # seconds past its own deadline in which a search may still say what it tried
 _SECONDS_AN_EDGE = 1e-4
@@ -37,22 +38,18 @@ def ask(
         graph, query, biased=biased, external=external, selection=selection, no_selection=no_selection
     )
     answer = solve(problem, options, deadline)
-    return (
-        answer if query is not None else replace(answer, notes=(marked_effect_note(problem), *answer.notes))
-    )
+    return as_marked_effect(answer) if query is None else answer
 
 
-def marked_effect_note(problem: Problem) -> str:
-    return (
-        f"No query was given, so this is the effect of the marked exposure on the outcome: {problem.query}."
-    )
+def as_marked_effect(answer: Answer) -> Answer:
+    note = "No query was given, so this is the effect of the marked exposure on the outcome"
+    return replace(answer, notes=(f"{note}: {answer.problem.query}.", *answer.notes))
 
 
 def solve(problem: Problem, options: Options | None = None, deadline: Deadline | None = None) -> Answer:
     """The answer is unknown once `options.seconds` have passed. Past `deadline`, OutOfTime is raised."""
     options, deadline = options or _DEFAULTS, deadline or Deadline()
-    own = Deadline(_seconds(problem, options), within=deadline)
-    answer = attempts.quick(problem, options, own)
+    answer, own = _quickly(problem, options, deadline)
     if attempts.is_final(answer):
         return answer
     from berkson.engine import workers
@@ -70,11 +67,13 @@ def solve(problem: Problem, options: Options | None = None, deadline: Deadline |
 
 def solve_quickly(problem: Problem, options: Options | None = None) -> Answer | None:
     """What `solve` would answer, or None if that takes a search."""
-    options = options or _DEFAULTS
-    answer = attempts.quick(problem, options, Deadline(_seconds(problem, options)))
+    answer, _ = _quickly(problem, options or _DEFAULTS, None)
     return answer if attempts.is_final(answer) else None
 
 
-def _seconds(problem: Problem, options: Options) -> float:
+def _quickly(problem: Problem, options: Options, deadline: Deadline | None) -> tuple[Answer, Deadline]:
     """Passes over a huge graph are no search, so they have an allowance of their own."""
-    return options.seconds + _SECONDS_AN_EDGE * (len(problem.graph.directed) + len(problem.graph.bidirected))
+    edges = len(problem.graph.directed) + len(problem.graph.bidirected)
+    own = Deadline(options.seconds + _SECONDS_AN_EDGE * edges, within=deadline)
+    with uncollected(edges):
+        return attempts.quick(problem, options, own), own

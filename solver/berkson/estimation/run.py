@@ -12,7 +12,7 @@ from berkson.core.answer import Answer, Options
 from berkson.core.formula import Formula, Probability
 from berkson.core.problem import Problem, Query
 from berkson.core.term import Kind, quoted
-from berkson.engine.ask import marked_effect_note, solve
+from berkson.engine.ask import as_marked_effect, solve
 from berkson.engine.pose import GraphLike, as_graph, pose
 from berkson.engine.suggest import suggest
 from berkson.errors import InputError, LimitError, listed
@@ -78,7 +78,7 @@ def estimate(
         problem = Problem.of(graph, asked, sources.biased, measured, no_selection=no_selection)
         answer = solve(problem, options, deadline)
         if query is None:
-            answer = replace(answer, notes=(marked_effect_note(problem), *answer.notes))
+            answer = as_marked_effect(answer)
         job = _Job(answer, sources, chosen, options, deadline)
         found = job.recovered(answer.formula) if answer.formula else job.unrecovered()
         return replace(found, notes=tuple(sources.notes))

@@ -1,57 +1,74 @@
-"""An estimate as plain text."""
+"""An estimate as sentences and tables, for a terminal or a report."""
 
 from __future__ import annotations
 
 import itertools
 import math
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, NamedTuple
 
 from berkson.core.term import quoted
-from berkson.estimation.result import Cell, Estimate, Row, Sensitivity, Worlds
-from berkson.explain.worlds import table
 
-_MOST_ROWS = 60
+if TYPE_CHECKING:
+    from berkson.estimation.result import Cell, Estimate, Row, Sensitivity, Worlds
+
 _MOST_CELLS = 10
 _MOST_CURVES = 3
 
 
+class Section(NamedTuple):
+    """A sentence, and the table that it introduces, if any. The first row holds the headings."""
+
+    sentence: str
+    table: Sequence[Sequence[str]] = ()
+
+
 def estimate_text(result: Estimate) -> str:
-    answer, level = result.answer, f"{100 * result.confidence:g}% interval"
-    read = [
-        [s.role, s.name, f"{s.rows:,} rows" * bool(s.rows), s.reading, ", ".join(s.variables)]
-        for s in result.sources
-    ]
-    data = read and f"Data:\n{table(read)}"
-    sections: list[Any]
-    if answer.formula:
-        sections = [
-            str(replace(answer, derivation=None)),
-            data,
-            _rows(f"Estimates, by {result.method.replace('-', ' ')}:", result.rows, level),
-            _rows("Comparisons:", result.contrasts, level),
-            _empty_cells(result),
+    from berkson.explain.worlds import table
+
+    answer, sections = replace(result.answer, derivation=None), [*estimate_sections(result, most_rows=60)]
+    if result.worlds:
+        answer = replace(answer, counterexample=result.worlds.counterexample)
+        sections.insert(0, _legend(result.worlds))
+    paragraphs = [str(answer)]
+    for sentence, rows in sections:
+        lines = textwrap.wrap(sentence, 100, break_long_words=False, break_on_hyphens=False)
+        paragraphs.append("\n".join([*lines, table(rows)] if rows else lines))
+    return "\n\n".join(paragraphs)
+
+
+def estimate_sections(result: Estimate, most_rows: int = 400) -> Iterator[Section]:
+    if result.sources:
+        read = [
+            (s.name, s.role, f"{s.rows:,}" * bool(s.rows), s.reading, ", ".join(s.variables))
+            for s in result.sources
         ]
+        yield Section("Data:", [("source", "role", "rows", "read as", "variables"), *read])
+    if result.answer.formula:
+        method = result.method.replace("-", " ")
+        titled = [(f"Estimates, by {method}", result.rows), ("Comparisons", result.contrasts)]
     else:
-        shown = replace(answer, counterexample=result.worlds.counterexample) if result.worlds else answer
+        titled = [("There is no corrected number. The sample alone shows", result.rows)]
         by_basis = itertools.groupby(result.bounds, lambda row: row.basis)
-        sections = [
-            str(shown),
-            result.worlds and _legend(result.worlds),
-            data,
-            _rows("There is no corrected number. The sample alone shows:", result.rows, level),
-            *(_rows(f"What holds given {basis}:", list(rows), level) for basis, rows in by_basis),
-            *map(_curve, result.sensitivity[:_MOST_CURVES]),
-            len(result.sensitivity) > _MOST_CURVES and "The other curves are in the JSON.",
-            result.suggestions and "\n".join(["What to measure:", *(f"  - {s}" for s in result.suggestions)]),
-        ]
-    return "\n\n".join(filter(None, [*sections, *map(_paragraph, result.notes)]))
+        titled += [(f"What holds given {basis}", tuple(rows)) for basis, rows in by_basis]
+    for title, rows in titled:
+        if rows:
+            yield Section(f"{title}{_part(most_rows, rows)}:", _rows(rows[:most_rows], result.confidence))
+    if result.empty_share:
+        yield _empty_cells(result)
+    for curve in result.sensitivity[:_MOST_CURVES]:
+        yield from _curve(curve)
+    if len(result.sensitivity) > _MOST_CURVES:
+        yield Section("The other curves are in the JSON.")
+    if result.suggestions:
+        yield Section(f"What to measure: {'; or '.join(result.suggestions)}")
+    yield from map(Section, result.notes)
 
 
-def _paragraph(text: str) -> str:
-    return textwrap.fill(text, 100, break_long_words=False, break_on_hyphens=False)
+def _part(most: int, rows: Sequence[object]) -> str:
+    return f" (the first {most} of {len(rows):,}; the JSON has them all)" * (len(rows) > most)
 
 
 def _number(value: float | None) -> str:
@@ -74,43 +91,36 @@ def _cell(at: Cell) -> str:
     )
 
 
-def _rows(title: str, rows: Sequence[Row], level: str) -> str:
-    if not rows:
-        return ""
+def _rows(rows: Sequence[Row], confidence: float) -> list[tuple[str, ...]]:
     columns = {
-        "": [row.measure for row in rows],
+        "measure": [row.measure for row in rows],
         "at": [_cell(row.at) for row in rows],
         "against": [_cell(row.versus) for row in rows],
         "estimate": [_number(row.estimate) for row in rows],
         "range": [_span(row.least, row.most) for row in rows],
-        level: [_span(row.low, row.high) for row in rows],
+        f"{100 * confidence:g}% interval": [_span(row.low, row.high) for row in rows],
         "naive": [_number(row.naive) for row in rows],
     }
-    kept = [[name, *texts[:_MOST_ROWS]] for name, texts in columns.items() if any(texts)]
-    more = f"\n  and {len(rows) - _MOST_ROWS:,} more, in the JSON" * (len(rows) > _MOST_ROWS)
-    return f"{title}\n{table(zip(*kept, strict=True))}{more}"
+    return list(zip(*([heading, *texts] for heading, texts in columns.items() if any(texts)), strict=True))
 
 
-def _empty_cells(result: Estimate) -> str:
-    if not result.empty_share:
-        return ""
-    cells = result.empty_cells
-    listing = [[_cell(c.at), f"{c.share:.3%}", f"no row in {c.data}"] for c in cells[:_MOST_CELLS]]
-    lines = [f"Empty cells hold {result.empty_share:.2%} of the population{':' if cells else '.'}"]
-    lines += [table(listing)] if cells else []
-    lines += [f"  and {len(cells) - _MOST_CELLS:,} more, in the JSON"] * (len(cells) > _MOST_CELLS)
-    return "\n".join(lines)
+def _empty_cells(result: Estimate) -> Section:
+    cells, sentence = result.empty_cells, f"Empty cells hold {result.empty_share:.2%} of the population"
+    if not cells:
+        return Section(f"{sentence}.")
+    rows = [(_cell(c.at), f"{c.share:.3%}", c.data) for c in cells[:_MOST_CELLS]]
+    return Section(f"{sentence}{_part(_MOST_CELLS, cells)}:", [("cell", "share", "no row in"), *rows])
 
 
-def _legend(worlds: Worlds) -> str:
+def _legend(worlds: Worlds) -> Section:
     states = (f"{quoted(v)}: {', '.join(levels)}" for v, levels in worlds.levels.items())
-    return _paragraph(
+    return Section(
         "Both worlds reproduce your own table of these variables exactly. "
         f"From state 0, the levels are {'; '.join(states)}."
     )
 
 
-def _curve(curve: Sensitivity) -> str:
+def _curve(curve: Sensitivity) -> Iterator[Section]:
     outcome, *group = ({v: level} for v, level in curve.at.items())
     title = f"If units with {_cell(outcome)} were k times as likely as others to be selected"
     header = ["k", f"P({_cell(outcome)}{' | ' * bool(group)}{', '.join(map(_cell, group))})"]
@@ -133,4 +143,6 @@ def _curve(curve: Sensitivity) -> str:
         [f"{p.ratio:.3g}", *map(_number, (p.risk, p.reference_risk, p.odds_ratio))][: len(header)]
         for p in curve.points
     ]
-    return "\n".join(filter(None, [_paragraph(f"{title}:"), table([header, *lines]), _paragraph(verdict)]))
+    yield Section(f"{title}:", [header, *lines])
+    if verdict:
+        yield Section(verdict.strip())

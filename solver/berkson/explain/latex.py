@@ -12,8 +12,8 @@ from berkson.core.answer import Answer, Verdict
 from berkson.core.model import Counterexample
 from berkson.core.problem import Problem, Query
 from berkson.core.term import Kind
-from berkson.explain.appendix import estimate_sections
 from berkson.explain.assumptions import assumptions
+from berkson.explain.estimates import estimate_sections
 from berkson.explain.formulas import latex_name, latex_text
 from berkson.explain.panels import FAIR_COINS, MOST_ROWS, OPEN_QUESTION
 from berkson.explain.proofs import proof_lines

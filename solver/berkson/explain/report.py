@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from berkson.check import check_answer
 from berkson.core.answer import Answer, Verdict
-from berkson.explain.appendix import Section, estimate_sections
 from berkson.explain.assumptions import assumptions, command
 from berkson.explain.drawing import draw
+from berkson.explain.estimates import Section, estimate_sections
 from berkson.explain.markup import Content, Markup, tag
 from berkson.explain.panels import evidence_html, heading_row, scrolling, style_sheet, verdict_html
 

@@ -14,6 +14,7 @@ from typing import Any
 from berkson import limits
 from berkson.errors import InputError, listed
 from berkson.graph.reach import closure, reach
+from berkson.memory import uncollected
 
 Edge = tuple[str, str]
 
@@ -44,7 +45,8 @@ class Graph:
             self.directed = _distinct(directed)
             self.bidirected = _distinct([(a, b) if a < b else (b, a) for a, b in _distinct(bidirected)])
             limits.EDGES.enforce(len(self.directed) + len(self.bidirected))
-            self._link(as_names(nodes))
+            with uncollected(len(self.directed)):
+                self._link(as_names(nodes))
         except (TypeError, ValueError) as error:
             raise InputError("an edge is a pair of names, such as ('X', 'Y')", "BAD_GRAPH") from error
         self.nodes = tuple(self.parents)
@@ -66,14 +68,14 @@ class Graph:
         for v in nodes:
             parents[v], children[v] = [], []
         for a, b in self.directed:
-            if a in parents:
-                children[a].append(b)
-            else:
+            if (below := children.get(a)) is None:
                 parents[a], children[a] = [], [b]
-            if b in parents:
-                parents[b].append(a)
             else:
+                below.append(b)
+            if (above := parents.get(b)) is None:
                 parents[b], children[b] = [a], []
+            else:
+                above.append(a)
         for pair in self.bidirected:
             for a, b in (pair, pair[::-1]):
                 if a not in parents:

@@ -59,8 +59,8 @@ def tilted_rows(tilt: Any, shares: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
     The chain's source comes last, with its one probability twice. The numbers may be Z3's terms.
     """
     for share in shares:
-        above = tilt * share
-        yield (1 - share) * (1 + tilt) / (2 * (1 - above)), (1 + share) * (1 + tilt) / (2 * (1 + above))
+        above, favoured = tilt * share, (tilt + 1) / 2
+        yield favoured * (share - 1) / (above - 1), favoured * (share + 1) / (above + 1)
         tilt = above
     yield (1 + tilt) / 2, (1 + tilt) / 2
 

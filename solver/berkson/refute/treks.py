@@ -85,7 +85,8 @@ class _Tables:
 
     def __init__(self, channel: Channel, chain: int) -> None:
         def copy(share: Fraction) -> Row:
-            kept, flipped = (1 + share) / 2, (1 - share) / 2
+            top, bottom = share.as_integer_ratio()
+            kept, flipped = Fraction(bottom + top, 2 * bottom), Fraction(bottom - top, 2 * bottom)
             return (kept, flipped, flipped, kept)
 
         def tilted(tilt: Fraction) -> list[Row]:

@@ -8,10 +8,8 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from berkson_api.mapping.evidence import read_answer
-from berkson_api.mapping.problem import read_problem
+from berkson_api.mapping.evidence import write_answer
 from berkson_api.mapping.saved import saved_text
-from berkson_api.v1.evidence_pb2 import AskResponse
 from berkson_cli import files, terminal
 from berkson_cli.arguments import add_json, add_problem, add_server, ask_request, reasoner
 
@@ -28,12 +26,12 @@ def run(arguments: Namespace) -> None:
     with reasoner(arguments) as engine, terminal.progress("searching for a proof"):
         if arguments.save:
             files.check_writable(arguments.save)
-        response = engine.call(request, AskResponse)
+        answer = engine.answer(request)
     if arguments.save:
-        files.write(arguments.save, terminal.inert(saved_text(request, response)))
+        files.write(arguments.save, terminal.inert(saved_text(request, write_answer(answer))))
     if arguments.save == "-":
         return
     if arguments.json:
-        terminal.show_json(response)
+        terminal.show_json(write_answer(answer))
     else:
-        terminal.show(str(read_answer(response, read_problem(request))))
+        terminal.show(str(answer))

@@ -13,9 +13,7 @@ from berkson.engine.pose import as_graph
 from berkson.errors import InputError
 from berkson.explain.drawing import draw
 from berkson.formats import graph_dot, graph_text
-from berkson_api.mapping.evidence import read_answer
-from berkson_api.mapping.problem import read_graph, read_problem
-from berkson_api.v1.evidence_pb2 import AskResponse
+from berkson_api.mapping.problem import read_graph
 from berkson_cli import files, terminal
 from berkson_cli.arguments import add_problem, add_server, ask_request, reasoner
 
@@ -37,7 +35,7 @@ def run(arguments: Namespace) -> None:
     with terminal.progress("drawing"):
         if form == "svg" and (request.HasField("query") or request.external):
             with reasoner(arguments) as engine:
-                text = draw(read_answer(engine.call(request, AskResponse), read_problem(request))) + "\n"
+                text = draw(engine.answer(request)) + "\n"
         else:
             request.graph.cyclic = True
             graph = as_graph(read_graph(request.graph), request.selection)

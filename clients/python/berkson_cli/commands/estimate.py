@@ -18,7 +18,7 @@ from berkson.estimation.result import Estimate
 from berkson.limits import Deadline
 from berkson_api.mapping.estimate import measured_problem, read_data, read_estimate
 from berkson_api.v1.estimate_pb2 import DataSet, EstimateRequest, EstimateResponse, EstimateSettings
-from berkson_api.v1.problem_pb2 import Variables
+from berkson_api.v1.problem_pb2 import AskRequest, Variables
 from berkson_cli import files, terminal
 from berkson_cli.arguments import add_json, add_problem, add_server, ask_request, count, names, reasoner
 
@@ -87,7 +87,18 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    request = _request(arguments)
+    response, result = estimated(arguments, ask_request(arguments))
+    if arguments.save_weights == "-":
+        return
+    if arguments.json:
+        terminal.show_json(response)
+    else:
+        terminal.show(str(result))
+
+
+def estimated(arguments: Namespace, problem: AskRequest) -> tuple[EstimateResponse, Estimate]:
+    """The estimate that the flags ask for. Any weights are written to their file."""
+    request = _request(arguments, problem)
     paths = [arguments.data, *arguments.external_data]
     if [arguments.graph, *paths].count("-") > 1:
         raise InputError("only one input can be standard input", "BAD_OPTION")
@@ -107,8 +118,6 @@ def run(arguments: Namespace) -> None:
 
             response = estimate_here(request, Deadline(), sources)
     result = read_estimate(response, measured_problem(request.problem, response))
-    if arguments.server:
-        _recheck(result)
     if arguments.save_weights and result.weights:
         from berkson.estimation.export import write_weights
 
@@ -117,23 +126,10 @@ def run(arguments: Namespace) -> None:
         response.ClearField("weights")
     elif arguments.save_weights:
         terminal.warn("no weights were written, because the query is not recoverable")
-    if arguments.save_weights == "-":
-        return
-    if arguments.json:
-        terminal.show_json(response)
-    else:
-        terminal.show(str(result))
+    return response, result
 
 
-def _recheck(result: Estimate) -> None:
-    from berkson.check import check_answer, check_counterexample
-
-    check_answer(result.answer)
-    if result.worlds:
-        check_counterexample(result.answer.problem, result.worlds.counterexample)
-
-
-def _request(arguments: Namespace) -> EstimateRequest:
+def _request(arguments: Namespace, problem: AskRequest) -> EstimateRequest:
     given, columns, paths = vars(arguments), _pairs(arguments.column), arguments.external_data
     each = {name: _one_each(given[f"external_{name}"], paths, name) for name in _FILE_OPTIONS}
     plain = ("method", "mean", "missing", "levels_as_written", "confidence", "seed", "replicates", "strength")
@@ -141,7 +137,7 @@ def _request(arguments: Namespace) -> EstimateRequest:
         level: _share(share) for level, _, share in (s.rpartition("=") for s in arguments.selected_share)
     }
     return EstimateRequest(
-        problem=ask_request(arguments),
+        problem=problem,
         data=DataSet(
             name=_name(arguments.data),
             selected=arguments.selected,

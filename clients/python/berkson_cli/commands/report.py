@@ -6,8 +6,6 @@ berkson report study.dagitty -o appendix.tex --estimate --data study.csv --exter
 
 from __future__ import annotations
 
-import contextlib
-import io
 from argparse import REMAINDER, ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
@@ -15,16 +13,13 @@ from berkson.errors import InputError
 from berkson.explain.assumptions import command
 from berkson.explain.latex import answer_latex
 from berkson.explain.report import report_html
-from berkson_api.mapping.evidence import read_answer
 from berkson_api.mapping.problem import read_options, read_problem
-from berkson_api.v1.evidence_pb2 import AskResponse
-from berkson_api.v1.problem_pb2 import AskRequest
 from berkson_cli import files, terminal
 from berkson_cli.arguments import add_problem, add_server, ask_request, reasoner
 from berkson_cli.commands.draw import format_of
 
 if TYPE_CHECKING:
-    from berkson.estimation.result import Estimate
+    pass
 
 _BY_SUFFIX = {".html": "html", ".htm": "html", ".tex": "latex"}
 
@@ -45,21 +40,22 @@ def run(arguments: Namespace) -> None:
     if flags is not None:
         _add_estimate_flags(arguments, flags)
     request = ask_request(arguments)
-    problem = read_problem(request)
     if arguments.output != "-":
         files.check_writable(arguments.output)
     if flags is None:
         with reasoner(arguments) as engine, terminal.progress("searching for a proof"):
-            answer = read_answer(engine.call(request, AskResponse), problem)
+            answer = engine.answer(request)
     else:
-        estimate = _estimate(arguments, request)
+        from berkson_cli.commands.estimate import estimated
+
+        _, estimate = estimated(arguments, request)
         answer = estimate.answer
     if form == "latex":
         text = answer_latex(answer, estimate)
     else:
-        reproduce = command(
-            problem, read_options(request.options), "estimate" if flags else "ask", flags or ()
-        )
+        # An estimate reads what is measured from its files, so its command must not say that again.
+        problem, name = (read_problem(request), "estimate") if flags else (answer.problem, "ask")
+        reproduce = command(problem, read_options(request.options), name, flags or ())
         text = report_html(answer, estimate, reproduce=reproduce)
     files.write(arguments.output, text)
 
@@ -71,19 +67,5 @@ def _add_estimate_flags(arguments: Namespace, flags: list[str]) -> None:
     graph, query = arguments.graph, arguments.query
     parser.parse_args(["-", *flags], arguments)
     arguments.graph, arguments.query = graph, arguments.query or query
-
-
-def _estimate(arguments: Namespace, request: AskRequest) -> Estimate:
-    """Through the very command that the report names, so that the two cannot differ."""
-    from berkson_api.mapping.estimate import measured_problem, read_estimate
-    from berkson_api.mapping.json import read_json
-    from berkson_api.v1.estimate_pb2 import EstimateResponse
-    from berkson_cli.commands import estimate
-
     if arguments.save_weights == "-":
         raise InputError("with a report, --save-weights needs a file", "BAD_OPTION")
-    # The graph is passed as text, since standard input cannot be read twice.
-    with contextlib.redirect_stdout(io.StringIO()) as printed:
-        estimate.run(Namespace(**vars(arguments) | {"graph": f"{request.graph.text}\n", "json": True}))
-    response = read_json(printed.getvalue(), EstimateResponse)
-    return read_estimate(response, measured_problem(request, response))
