@@ -136,6 +136,25 @@ def test_the_gap_does_not_fade_along_a_path():
     assert len(answer.path.nodes) == len(chain)
 
 
+@pytest.mark.parametrize(
+    ("edges", "query", "external"),
+    [
+        ("A->{0}->X->{1}->Y->S; A->S", "P(Y|X)", [["Y"]]),
+        ("A->X->{0}->Y->G->{1}->S; A->G", "P(Y|do(X), S=1)", []),  # G needs four states, and so do its copies
+    ],
+)
+def test_a_core_may_have_long_chains(edges, query, external):
+    chains = ("->".join(f"{letter}{i}" for i in range(40)) for letter in "CD")
+    answer = ask(edges.format(*chains), query, external=external, options=Options(seconds=120))
+    assert answer.verdict is Verdict.NOT_RECOVERABLE
+    assert len(answer.counterexample.first) > 80
+
+
+def test_a_path_that_avoids_the_external_data_needs_no_search():
+    problem = berkson.pose("Y->A->S; Y->B->C->S", "P(Y)", selection="S", external=[["A"]])
+    assert str(solve_quickly(problem).path) == "S <- C <- B <- Y"
+
+
 def test_a_hedge_too_wide_for_tables_is_verified():
     """A chain that bidirected edges join in a scrambled order has a large treewidth and no smaller hedge."""
     chain = ["X", *(f"A{i}" for i in range(1, 400)), "Y"]

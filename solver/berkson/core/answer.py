@@ -5,6 +5,7 @@ from __future__ import annotations
 import enum
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import pairwise
 
 from berkson import limits
 from berkson.core.derivation import Derivation
@@ -13,6 +14,8 @@ from berkson.core.model import Counterexample
 from berkson.core.problem import Problem
 from berkson.core.term import quoted
 from berkson.errors import InputError
+
+Link = tuple[str, str, str]  # two nodes, and the arrow between them
 
 
 class Verdict(enum.Enum):
@@ -84,6 +87,16 @@ class OpenPath:
     nodes: tuple[str, ...]
     edges: tuple[str, ...]
     tails: tuple[tuple[str, ...], ...] = ()
+
+    @property
+    def links(self) -> list[Link]:
+        """Its edges and its tails', as a graph has them: arrows forward, and the ends of <-> in order."""
+        steps = zip(self.nodes[:-1], self.edges, self.nodes[1:], strict=True)
+        turned = [
+            (b, "->", a) if edge == "<-" else (b, edge, a) if edge == "<->" and b < a else (a, edge, b)
+            for a, edge, b in steps
+        ]
+        return turned + [(a, "->", b) for tail in self.tails for a, b in pairwise(tail)]
 
     def __str__(self) -> str:
         links = (f" {edge} {quoted(v)}" for edge, v in zip(self.edges, self.nodes[1:], strict=True))

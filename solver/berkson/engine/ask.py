@@ -14,7 +14,6 @@ from berkson.limits import Deadline
 from berkson.memory import uncollected
 
 _GRACE = 0.25  # seconds past its own deadline in which a search may still say what it tried
-_SECONDS_AN_EDGE = 1e-4
 _DEFAULTS = Options()
 
 
@@ -72,8 +71,7 @@ def solve_quickly(problem: Problem, options: Options | None = None) -> Answer | 
 
 
 def _quickly(problem: Problem, options: Options, deadline: Deadline | None) -> tuple[Answer, Deadline]:
-    """Passes over a huge graph are no search, so they have an allowance of their own."""
     edges = len(problem.graph.directed) + len(problem.graph.bidirected)
-    own = Deadline(options.seconds + _SECONDS_AN_EDGE * edges, within=deadline)
+    own = Deadline(options.seconds + attempts.SECONDS_AN_EDGE * edges, within=deadline)
     with uncollected(edges):
         return attempts.quick(problem, options, own), own

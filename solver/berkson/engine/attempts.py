@@ -9,7 +9,7 @@ from berkson.check import certify, check_derivation
 from berkson.core.answer import Answer, OpenPath, Options, Verdict
 from berkson.core.model import Candidate
 from berkson.core.problem import Problem
-from berkson.core.term import Kind
+from berkson.core.term import NOTHING, Kind
 from berkson.engine.notes import notes_on
 from berkson.errors import EvidenceError, LimitError, OutOfTime
 from berkson.limits import Deadline
@@ -21,7 +21,11 @@ from berkson.refute.treks import Trek
 
 _QUICK = (*portfolio.ALGORITHMS, "open paths", "hedges")
 _SEARCHES = (portfolio.SEARCH, "Z3 on cores of the graph")
+_CORE = "Z3 on a core"
 _ROUNDS = 40  # of cores, after which more time seldom helps
+_MANY_EDGES = 30
+_TURN_SECONDS = 0.1
+SECONDS_AN_EDGE = 1e-4  # for passes over a huge graph, which are no search
 
 
 def is_final(answer: Answer) -> bool:
@@ -39,7 +43,10 @@ def quick(problem: Problem, options: Options, deadline: Deadline) -> Answer:
         answer = None if problem.external else _by_path(problem, problem, options)
         if not answer:
             part = problem.relevant()
-            found = portfolio.derive(part, deadline)
+            try:
+                found = portfolio.derive(part, _first_turn(part, deadline))
+            except OutOfTime:
+                found, limit = None, time_limit(options)
             answer = proved(problem, found) if found else _by_construction(problem, part, options, deadline)
     except LimitError as error:
         answer, limit = None, str(error)
@@ -48,10 +55,22 @@ def quick(problem: Problem, options: Options, deadline: Deadline) -> Answer:
     return answer or Answer(problem, Verdict.UNKNOWN, notes=notes_on(problem), tried=_QUICK, limit=limit)
 
 
+def _first_turn(part: Problem, deadline: Deadline) -> Deadline:
+    """With external data, c-components can take cubic time to fail. The search gives them the rest."""
+    edges = len(part.graph.directed) + len(part.graph.bidirected)
+    slow = part.external and edges > _MANY_EDGES
+    return Deadline(_TURN_SECONDS + SECONDS_AN_EDGE * edges, within=deadline) if slow else deadline
+
+
 def _by_construction(problem: Problem, part: Problem, options: Options, deadline: Deadline) -> Answer | None:
     part = _refutable(part)
     if (problem.external or part.query != problem.query) and (answer := _by_path(problem, part, options)):
         return answer
+    # The external data may rule out the shortest path, but not one that they do not touch.
+    if seen := NOTHING.union(*part.external).difference(part.query.variables):
+        unseen = part.on(part.graph.subgraph(part.graph.parents.keys() - seen))
+        if answer := _by_path(problem, unseen, options):
+            return answer
     return refuted(problem, hedge_models(part, deadline, options.min_gap), "hedge", options)
 
 
@@ -91,11 +110,18 @@ def searched(answer: Answer, options: Options, seconds: float) -> Answer:
 
 
 def _settled(answer: Answer, options: Options, deadline: Deadline) -> Answer:
-    from berkson.refute.cores import SMALL, by_cores
+    from berkson.refute.cores import SMALL, by_cores, by_short_paths
 
     problem, limit = answer.problem, answer.limit
     part = problem.relevant()
     target = _refutable(part)
+    with suppress(LimitError):
+        if len(part.graph.directed) + len(part.graph.bidirected) > _MANY_EDGES:
+            if better := refuted(problem, by_short_paths(target, deadline), _CORE, options):
+                return better
+            if limit and (found := portfolio.derive(part, deadline)):
+                return proved(problem, found)
+            limit = ""
     # The search over the rules is exponential, so on a large graph the likelier "no" gets its turn first.
     rules_turn = 0 if len(part.graph.nodes) <= SMALL else 4
     for round_number in range(_ROUNDS):
@@ -106,7 +132,7 @@ def _settled(answer: Answer, options: Options, deadline: Deadline) -> Answer:
                     share = Deadline(deadline.remaining * 0.6)
                     if found := portfolio.derive(part, share, searching=True):
                         return proved(problem, found)
-            if better := refuted(problem, by_cores(target, deadline, round_number), "Z3 on a core", options):
+            if better := refuted(problem, by_cores(target, deadline, round_number), _CORE, options):
                 return better
         except LimitError as error:
             limit = str(error)

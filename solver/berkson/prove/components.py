@@ -120,15 +120,22 @@ class _Factors:
         if self._from_laws(target, laws):
             return target
         early = above(graph, law, self.selection)
-        others = []
+        divisors, unknown = [], []
         for part in parts(graph, law):
             known = self._whole_district(part, law, early, laws)
             if not target.outcome.isdisjoint(part):
                 if known and identify(proof, target, known):
                     return target
-            elif known or above(graph, law, part | self.selection) != law.outcome:
-                others.append(known or self._from_sample(factor(graph, part, law.names), law))
-        return self._without(target, law, [t for t in others if t and self._is_district(t, law)])
+            elif known:
+                divisors.append(known)
+            else:
+                unknown.append(part)
+        # Only then the districts that need this procedure themselves, on a smaller law.
+        for part in () if divisors else unknown:
+            if above(graph, law, part | self.selection) != law.outcome:
+                found = self._from_sample(factor(graph, part, law.names), law)
+                divisors += [found] if found and self._is_district(found, law) else []
+        return self._without(target, law, divisors)
 
     def _without(self, target: Term, law: Term, divisors: list[Term]) -> Term | None:
         removed = NOTHING.union(*(t.outcome for t in divisors))

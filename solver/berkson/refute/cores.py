@@ -7,20 +7,23 @@ each is solved under canonical names with a fixed seed, and remembered.
 from __future__ import annotations
 
 import random
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
 from berkson import limits
 from berkson.check import certify
-from berkson.core.answer import Options
+from berkson.core.answer import Link, Options
 from berkson.core.model import Candidate, Model
 from berkson.core.problem import Problem, Query
+from berkson.core.term import NOTHING
 from berkson.errors import EvidenceError
 from berkson.graph.graph import Graph
 from berkson.graph.projection import hidden_cause
 from berkson.limits import Deadline
 from berkson.prove.portfolio import derive
+from berkson.refute.chains import lengthened, shortened
 from berkson.refute.first_worlds import first_worlds
 from berkson.refute.paths import open_path
 from berkson.refute.shrinking import shrink
@@ -29,6 +32,20 @@ from berkson.refute.twins import twin
 from berkson.refute.worlds import Space
 
 SMALL = 7  # nodes, up to which the search over the rules takes milliseconds
+_FEW_ENDS = 6  # of the query's variables, from which paths are tried
+
+
+def by_short_paths(problem: Problem, deadline: Deadline) -> Candidate | None:
+    """Shrinking a large graph is slow, and open paths among the query and selection are usually to blame."""
+    graph, names = problem.graph, problem.query.variables[:_FEW_ENDS]
+    links = set[Link]()
+    for v in names if graph.acyclic else ():
+        others = tuple(u for u in names if u != v)
+        for start, given in ((graph.selection, ()), (graph.selection, others), (others, ())):
+            if path := open_path(Problem(graph.with_selection(start), Query((v,), given=given), NOTHING)):
+                links.update(path.links)
+    part = _part(problem, sorted(links))
+    return _on_whole_query(problem, by_cores(part, deadline, 0)) if _resists(part, deadline) else None
 
 
 def by_cores(problem: Problem, deadline: Deadline, round_number: int) -> Candidate | None:
@@ -40,11 +57,29 @@ def by_cores(problem: Problem, deadline: Deadline, round_number: int) -> Candida
             return None
     core = _core(problem, deadline, rng if round_number else None)
     # On the whole graph the shortest open path may have been one that the external data rule out.
-    if path := open_path(core):
-        with suppress(EvidenceError):
-            first, second, at = Trek(core, path).plain(Options())
-            certify(core, first, second, at)
-            return Candidate(first, second, dict.fromkeys(problem.query.variables, 0) | dict(at))
+    found = (path := open_path(core)) and _checked(core, Trek(core, path).plain(Options()))
+    if not found:
+        short, chains = shortened(core)
+        found = _by_twins(short, problem.graph, round_number)
+        if found and chains:
+            found = _checked(core, lengthened(found, chains, core.selection)) or _by_twins(
+                core, problem.graph, round_number
+            )
+    return _on_whole_query(problem, found)
+
+
+def _checked(problem: Problem, pair: Candidate | None) -> Candidate | None:
+    with suppress(EvidenceError):
+        return pair if pair and certify(problem, *pair) else None
+    return None
+
+
+def _on_whole_query(problem: Problem, pair: Candidate | None) -> Candidate | None:
+    """A core drops the given and set variables that play no part, so any state of theirs will do."""
+    return pair and pair._replace(at=dict.fromkeys(problem.query.do + problem.query.given, 0) | {**pair.at})
+
+
+def _by_twins(core: Problem, whole: Graph, round_number: int) -> Candidate | None:
     limits.CORE_SLOPES.enforce(Space(core).size)
     names = _canonical_names(core)
     canonical = _renamed(core, names)
@@ -53,12 +88,10 @@ def by_cores(problem: Problem, deadline: Deadline, round_number: int) -> Candida
         return None
     back = {new: old for old, new in names.items()}
     back |= {
-        hidden_cause(canonical.graph, names[a], names[b]): hidden_cause(problem.graph, a, b)
+        hidden_cause(canonical.graph, names[a], names[b]): hidden_cause(whole, a, b)
         for a, b in core.graph.bidirected
     }
-    at = dict.fromkeys(problem.query.given + problem.query.do, 0) | {
-        back[v]: state for v, state in found.at.items()
-    }
+    at = {back[v]: state for v, state in found.at.items()}
     return Candidate(_lifted(found.first, back), _lifted(found.second, back), at)
 
 
@@ -84,26 +117,25 @@ def _core(problem: Problem, deadline: Deadline, rng: random.Random | None) -> Pr
     edges = [(a, "<->", b) for a, b in graph.bidirected] + [(a, "->", b) for a, b in graph.directed]
     if rng:
         rng.shuffle(edges)
+    return _part(problem, shrink(edges, lambda kept: _resists(_part(problem, kept), deadline)))
 
-    def part(kept: list[tuple[str, str, str]]) -> Problem:
-        directed, bidirected = ([(a, b) for a, kind, b in kept if kind == wanted] for wanted in ("->", "<->"))
-        touched = {v for a, _, b in kept for v in (a, b)}
-        # What is given or set and has no edge plays no part.
-        do, given = (
-            tuple(v for v in names if v in touched) for names in (problem.query.do, problem.query.given)
-        )
-        query = replace(problem.query, do=do, given=given)
-        nodes, latent = [*query.variables, *graph.selection], touched.intersection(graph.latent)
-        smaller = Graph(directed, bidirected, nodes=nodes, selection=graph.selection, latent=sorted(latent))
-        return replace(problem, query=query).on(smaller).relevant()
 
-    def fails(kept: list[tuple[str, str, str]]) -> bool:
-        smaller = part(kept)
-        if derive(smaller, deadline, tidy=False):
-            return False
-        return len(smaller.graph.nodes) > SMALL or not derive(smaller, deadline, searching=True)
+def _part(problem: Problem, kept: Collection[Link]) -> Problem:
+    graph = problem.graph
+    directed, bidirected = ([(a, b) for a, kind, b in kept if kind == wanted] for wanted in ("->", "<->"))
+    touched = {v for a, _, b in kept for v in (a, b)}
+    # What is given or set and has no edge plays no part.
+    do, given = (tuple(v for v in names if v in touched) for names in (problem.query.do, problem.query.given))
+    query = replace(problem.query, do=do, given=given)
+    nodes, latent = [*query.variables, *graph.selection], touched.intersection(graph.latent)
+    smaller = Graph(directed, bidirected, nodes=nodes, selection=graph.selection, latent=sorted(latent))
+    return replace(problem, query=query).on(smaller).relevant()
 
-    return part(shrink(edges, fails))
+
+def _resists(problem: Problem, deadline: Deadline) -> bool:
+    if derive(problem, deadline, tidy=False):
+        return False
+    return len(problem.graph.nodes) > SMALL or not derive(problem, deadline, searching=True)
 
 
 def _canonical_names(core: Problem) -> dict[str, str]:
@@ -154,10 +186,6 @@ def _renamed(core: Problem, names: dict[str, str]) -> Problem:
 def _solved(core: Problem, round_number: int) -> Candidate | None:
     rng = random.Random(round_number)
     for space, world in first_worlds(core, round_number, rng):
-        if found := twin(space, world, rng):
-            try:
-                certify(core, *found)
-            except EvidenceError:
-                continue
+        if found := _checked(core, twin(space, world, rng)):
             return found
     return None
