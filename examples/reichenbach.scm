@@ -8,7 +8,9 @@ Selective = 0
 
 Cause ~ bernoulli(1/2)
 Luck ~ bernoulli(1/2)
-X_copies ~ bernoulli(1/2)  # a unit's X may follow Y, or else its Y may follow X: never both
+# A unit's X may follow Y, or else its Y may follow X: both at once would have two solutions. So feedback
+# always shows X <-> Y, and leaves the other two mechanisms no dependence to add.
+X_copies ~ bernoulli(1/2)
 U_X ~ bernoulli(1/2)
 U_Y ~ bernoulli(1/2)
 

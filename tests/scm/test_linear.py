@@ -150,3 +150,14 @@ def test_faults_are_named(text, query, message):
 def test_a_group_too_rare_to_sample_is_refused():
     with pytest.raises(LimitError, match="too rare"):
         parse_model(SQUARE).query("E(X | S > 1.9999)")
+
+
+def test_an_equation_may_have_noise_of_its_own():
+    model = parse_model("X = normal(1, 2); U_Y = 5; Y = 3 * X + normal(0, 1) - 2 * uniform(0, 3)")
+    assert model.blocks == [("U_X",), ("U_Y_2",), ("U_Y_3",)]
+    for same in (model, parse_model(str(model))):
+        assert (same.query("E(Y)").value, same.query("Cov(Y, Y)").value) == (0, 40)
+    with pytest.raises(InputError, match="no variable U_X"):
+        parse_model("X = normal(0, 1); Y = U_X")
+    with pytest.raises(InputError, match="constant parameters"):
+        parse_model("X = normal(0, 1); Y = normal(X, 1)")

@@ -53,6 +53,17 @@ def test_events_means_and_covariances_across_worlds(seed):
 
 
 @seeds
+def test_a_worlds_own_settings_add_to_those_of_do(seed):
+    rng, world = random.Random(seed), simple_world(seed)
+    x, m, z, y = rng.sample(world.model.variables, 4)
+    solve, query = world.solve, world.model.query
+    both = world.law(lambda u: (solve(u, {x: 1})[y], solve(u, {x: 1, z: 0})[y], solve(u, {x: 0})[y]))
+    assert positive(query(f"P({y}, {y}[{z}=0], {y}[{x}=0] | do({x}=1))")) == both
+    nested = world.law(lambda u: (solve(u, {x: 1, m: solve(u, {z: 0})[m]})[y],))
+    assert positive(query(f"P({y} | do({x}=1, {m}[{z}=0]))")) == nested
+
+
+@seeds
 def test_direct_and_indirect_effects_in_the_selected_group(seed):
     rng, world = random.Random(seed), simple_world(seed)
     (x, m, y), s = sorted(rng.sample(world.model.variables[1:], 3)), "V0"
@@ -185,6 +196,8 @@ def test_labels_need_no_quotes():
         ("query", "P(Y | do(U=1))", "U is exogenous"),
         ("query", "P(Y[Age=old, Age=young])", "set twice"),
         ("query", "P(Y[Y=U + 0])", "only to one of its values"),
+        ("query", "P(do(Y=1))", r"do\(\) stands by itself"),
+        ("query", "P(Y | do(Age=old) and U=1)", r"do\(\) stands by itself"),
         ("query", "E(Age)", "a label has no mean"),
         ("query", "E(Y, U)", "E takes one"),
         ("query", "P(Age and Y)", "not true or false"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections import Counter
 from collections.abc import Sequence
@@ -49,7 +50,7 @@ def answer(model: FiniteModel, question: Question) -> ModelResult:
 
     values = network.values
     rows: dict[tuple[Value, ...], Fraction | float] = {}
-    for at in np.ndindex(weights.shape[: len(outer)]):
+    for at in itertools.product(*map(range, weights.shape[: len(outer)])):
         stratum, key = weights[at], tuple(values[v][state] for v, state in zip(outer, at, strict=True))
         if not (total := stratum.sum()):
             continue
@@ -157,14 +158,14 @@ class _Network:
         for node, v in worlds.free.items():
             self.values[node] = model.values[v]
             self._factors.append(Factor((node,), np.ones(len(model.values[v]), dtype=object)))
-        asked = {v for factor in self._factors for v in factor.names}.union(kept)
+        asked = model.noise.keys() & [*kept, *(v for factor in self._factors for v in factor.names)]
         copies = Counter(v for v, _ in worlds.copies.values())
         factors = list(self._factors)
         for node, (v, inputs) in worlds.copies.items():
             equation = model.equations[v]
-            if copies[v] == 1 and (asked.isdisjoint(inputs) or asked.isdisjoint(self._own_noise(v))):
+            if copies[v] == 1 and (not asked or asked.isdisjoint(self._own_noise(v))):
                 kernel = self._kernel(v)
-                if node != v:
+                if node != v or inputs != equation.names:
                     here = dict(zip(equation.names, inputs, strict=True))
                     kernel = Factor((*(here[u] for u in kernel.names[:-1]), node), kernel.table)
                 factors.append(kernel)

@@ -164,7 +164,8 @@ class StructuralModel(ABC):
     @staticmethod
     def _check_draws(count: int, least: int, seed: int) -> None:
         if count < least or seed < 0:
-            raise InputError(f"sampling takes at least {least} draws, and a seed of 0 or more", "BAD_OPTION")
+            message = f"the number to draw must be at least {least}, and the seed 0 or more"
+            raise InputError(message, "BAD_OPTION")
         limits.SAMPLE_CELLS.enforce(count)
 
     @abstractmethod

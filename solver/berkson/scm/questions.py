@@ -48,6 +48,9 @@ def parse_question(text: str) -> Question:
     if len(outcome) != {"E": 1, "Cov": 2}.get(kind, len(outcome)):
         raise InputError("E takes one quantity and Cov takes two, as in Cov(X, Y | S=1)", "BAD_QUERY")
     acts = [item.expr[:2] == ("call", "do") for item in right]
+    if parser.calls.count("do") > sum(acts):
+        message = "do() stands by itself after the bar, as in P(Y | do(X=1), S=1); elsewhere write Y[X=1]"
+        raise InputError(message, "BAD_QUERY")
     do = [setting for item, act in zip(right, acts, strict=True) if act for setting in item.expr.parts]
     given = [item for item, act in zip(right, acts, strict=True) if not act]
     return Question(_one_line(text), kind, outcome, do, given)
@@ -104,8 +107,8 @@ def check_endogenous(name: str, equations: Mapping[str, object], noise: Mapping[
 class Worlds:
     """One network for all the worlds of a query. They share the noise, and whatever no setting affects.
 
-    A node is a variable's name, or where settings affect it, a new name. `copies` gives each node that
-    follows an equation, with its variable and the nodes that it reads.
+    A node is a variable's name, or where one world's own settings affect it, a new name. `copies` gives
+    each node that follows an equation, with its variable and the nodes that it reads.
     """
 
     def __init__(
@@ -123,7 +126,10 @@ class Worlds:
         self._nodes: dict[object, str] = {}
         self._counter = itertools.count()
         self._base: dict[str, str] = {}
+        self._shared: dict[str, str] = {}  # the settings whose effects need no new names
         self._base = self._world(do)
+        if not self.copies:  # or do() itself speaks of another world, which has taken the names
+            self._shared = self._base
 
     def node(self, term: Expr) -> str:
         """The node of a term such as Y or Y[X=1]."""
@@ -131,7 +137,7 @@ class Worlds:
         if name not in equations and name not in self._noise:
             raise unknown(name, [*equations, *self._noise])
         world = self._base | self._world(term.parts)
-        if not world and name in self.copies:
+        if world == self._shared and name in self.copies:
             return str(name)
         above = ancestors(equations, [name], stop=world)
         self._budget.spend(20 * len(above) + len(world))
@@ -139,16 +145,16 @@ class Worlds:
         for v in above:
             if v in equations and v not in world:
                 inputs = equations[v].names
-                if v in here:
-                    self.copies[here[v]] = (v, tuple([here.get(u, u) for u in inputs]))
-                else:
-                    self.copies[v] = (v, inputs)
+                if not here.keys().isdisjoint(inputs):
+                    inputs = tuple([here.get(u, u) for u in inputs])
+                self.copies[here.get(v, v)] = (v, inputs)
         return here.get(name, name)
 
     def _renaming(self, above: list[str], world: dict[str, str]) -> dict[str, str]:
-        """A new node for each variable that the settings affect, named for just those that do."""
+        """A new node for each variable that the world's own settings affect, named for those that do."""
         here = {v: world[v] for v in above if v in world}
-        if not here:
+        own = sorted([v for v in here if here[v] != self._shared.get(v)])
+        if not own:
             return here
         children: dict[str, list[str]] = {v: [] for v in above}
         for v in above:
@@ -156,7 +162,7 @@ class Worlds:
                 for u in self._equations[v].names:
                     children[u].append(v)
         causes: dict[str, list[str]] = {}
-        for source in sorted(here):
+        for source in own:
             reached = closure(children, children[source])
             self._budget.spend(20 * len(reached))
             for v in reached:

@@ -31,6 +31,8 @@ from berkson.scm.values import (
     value_text,
 )
 
+_CONTINUOUS = frozenset({"normal", "n", "uniform", "uni"})
+
 
 def parse_model(text: str | bytes) -> StructuralModel:
     """Read a model file's text. The model is linear if its noise is normal or uniform, or else finite."""
@@ -40,7 +42,7 @@ def parse_model(text: str | bytes) -> StructuralModel:
 
         text = decode(text)
     file = ModelFile(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
-    return _linear(file) if any(_is_continuous(s.expr) for s in file.noise) else _FiniteBuilder(file).model()
+    return _FiniteBuilder(file).model() if _CONTINUOUS.isdisjoint(file.calls) else _linear(file)
 
 
 class _FiniteBuilder:
@@ -154,32 +156,44 @@ class _FiniteBuilder:
 
 
 def _is_continuous(expr: Expr) -> bool:
-    return expr.kind == "call" and expr.data in ("normal", "n", "uniform", "uni")
+    return expr.kind == "call" and expr.data in _CONTINUOUS
 
 
 def _linear(file: ModelFile) -> LinearModel:
+    noise: dict[str, continuous.Source] = {}
+
     def resolve(term: Expr) -> Form:
-        if term.data not in file.defined or term.parts:
-            raise unknown(term.data, file.defined)
         if term.data in file.constants:
             return forms.linear_form(Expr("value", file.constants[term.data]), resolve, file.budget)
         return Form({term.data: 1})
+
+    def add_noise(names: tuple[str, ...], expr: Expr) -> None:
+        parameters = [forms.linear_form(p, resolve, file.budget) for p in expr.parts if _is_continuous(expr)]
+        noise[names[0]] = _source(names, str(expr.data), parameters)
+
+    def naming_noise(v: str, expr: Expr) -> Expr:
+        """The expression, with a new exogenous variable in place of each distribution in it."""
+        if expr.kind == "name" and expr.data not in file.defined:
+            raise unknown(expr.data, file.defined)
+        if not _is_continuous(expr):
+            return expr._replace(parts=tuple([naming_noise(v, part) for part in expr.parts]))
+        file.budget.spend(CALL * len(noise) * (f"U_{v}" in noise))  # what numbering it can take
+        own = unused(f"U_{v}", ChainMap[str, Any](noise, file.defined))
+        add_noise((own,), expr)
+        return Expr("name", own)
 
     for _, at in file.declared.values():
         with file.at(at):
             raise InputError(
                 "a linear model's variables take every real value, so `in` does not apply", "BAD_MODEL"
             )
-    noise, equations = {}, {}
     for names, expr, _, at in file.noise:
         with file.at(at):
-            parameters = [
-                forms.linear_form(p, resolve, file.budget) for p in expr.parts if _is_continuous(expr)
-            ]
-            noise[names[0]] = _source(names, str(expr.data), parameters)
+            add_noise(names, expr)
+    equations = {}
     for v, (_, expr, _, at) in file.equations.items():
         with file.at(at):
-            equations[v] = forms.linear_form(expr, resolve, file.budget)
+            equations[v] = forms.linear_form(naming_noise(v, expr), resolve, file.budget)
     if not file.graph().acyclic:
         forms.check_simple(equations, file.budget)
     model = LinearModel(noise, {v: forms.solved_for(v, form, file.budget) for v, form in equations.items()})
@@ -200,7 +214,7 @@ def _source(names: tuple[str, ...], function: str, parameters: list[Form]) -> co
     kind = "normal" if function[0] == "n" else "uniform"
     if len(names) > 1 or len(parameters) != 2 or any(p.terms for p in parameters):
         message = "in a linear model each noise is normal(mean, standard deviation) or uniform(low, high)"
-        raise InputError(f"{message}, with constant parameters and a line of its own", "BAD_MODEL")
+        raise InputError(f"{message}, of one variable and with constant parameters", "BAD_MODEL")
     first, second = (p.constant for p in parameters)
     if second <= (0 if kind == "normal" else first):
         raise InputError("a standard deviation must be positive, and a range must run upwards", "BAD_MODEL")

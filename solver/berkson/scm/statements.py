@@ -27,7 +27,7 @@ class ModelFile:
 
     def __init__(self, text: str) -> None:
         self._parser = parser = Parser(text)
-        self.budget, self.labels = parser.budget, parser.labels
+        self.budget, self.labels, self.calls = parser.budget, parser.labels, parser.calls
         self.cyclic = self._versioned = False
         self.defined: dict[str, None] = {}
         self.constants: dict[str, Value] = {}

@@ -81,6 +81,7 @@ class Parser:
         self.text, self._one_line = text, one_line
         self.budget = limits.Budget(limits.MODEL_WORK)
         self.labels: set[str] = set()  # those listed in braces, which need no quotes afterwards
+        self.calls: list[str] = []  # the name of each function, as often as it is called
         self._terms = limits.Budget(limits.MODEL_TERMS)
         self._matches = _TOKEN.finditer(text)
         self._wrapping, self._depth, self._deepest = one_line, 0, 0
@@ -213,6 +214,7 @@ class Parser:
         if self.token != "(":
             return Expr("name", name)
         function = name.lower()
+        self.calls.append(function)
         item = self._setting if function == "do" else self.expression
         arguments = tuple(self.within("(", lambda: self.separated(item), ")"))
         if function != "table":
