@@ -238,3 +238,23 @@ def test_a_limit_on_work_cuts_the_list():
 def test_bad_requests(arguments, error, message):
     with pytest.raises(error, match=message):
         suggest(FIGURE_2, "P(Y | X)", **arguments)
+
+
+@pytest.mark.parametrize(
+    ("graph", "external", "method"),
+    [
+        ("A -> X  A -> Y  X -> Y  A -> S", [["A"]], "Theorem 5"),
+        ("W -> S  W -> A  A <-> Y  A -> X  X -> Y  W -> X", [], "Fig. 3(c)"),
+        ("A -> X  A -> Y  X -> Y  A -> C -> S", [["C"]], "generalised adjustment"),
+    ],
+)
+def test_an_adjustment_set_is_named_for_the_papers_result(graph, external, method):
+    problem = pose(graph, "P(Y | do(X))", external=external, selection=["S"])
+    assert next(suggestions(problem, "adjustment sets")).answer.method == method
+
+
+def test_a_mistaken_call_says_what_would_work():
+    with pytest.raises(InputError, match="takes a Problem"):
+        suggestions(FIGURE_2)
+    with pytest.raises(InputError, match=r"\(--selection S\)$"):
+        recoverable_outcomes("X -> Y")

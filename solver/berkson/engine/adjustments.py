@@ -18,14 +18,28 @@ from berkson.prove.pairs import Criterion
 from berkson.prove.portfolio import Derived
 
 
-def adjusted(
-    criterion: Criterion, covariates: Names, external: Names, method: str = "generalised adjustment"
-) -> Answer:
+def adjusted(criterion: Criterion, covariates: Names, external: Names, method: str = "") -> Answer:
     """The checked answer of an admissible pair."""
     derivation = criterion.derivation(covariates, external)
     if derivation is None:
         raise EvidenceError("an admissible pair has no derivation")
+    method = method or _result(criterion, covariates, external)
     return attempts.proved(criterion.problem, Derived(method, derivation))
+
+
+def _result(criterion: Criterion, covariates: Names, external: Names) -> str:
+    """The paper's name for an admissible pair, if it has one."""
+    problem = criterion.problem
+    if (
+        problem.selection
+        and covariates
+        and covariates.isdisjoint(problem.graph.descendants(criterion.treatment))
+    ):
+        if covariates == external:
+            return "Theorem 5"
+        if not external:
+            return "Fig. 3(c)"
+    return "generalised adjustment"
 
 
 def every_pair(problem: Problem, prices: Prices, deadline: Deadline) -> Iterator[Suggestion]:

@@ -57,6 +57,11 @@ def _sample(graph: Graph, given: tuple[str, ...], biased: Iterable[str] | None) 
     """What the sample measures, validated as for any query."""
     if not graph.observed:
         raise InputError("the graph has no observed variable", "BAD_GRAPH")
+    if not graph.selection:
+        message = (
+            "the graph has no selection node: mark one, as in `S [selected]`, or name one (--selection S)"
+        )
+        raise InputError(message, "NO_SELECTION")
     sample = Problem.of(graph, Query(given or (min(graph.observed),)), biased).biased
     if missing := set(given) - sample:
         raise InputError(f"the sample does not measure {listed(missing)}", "BAD_QUERY")

@@ -14,7 +14,7 @@ from berkson.engine.listing import Ending, Listing, check_bounds
 from berkson.engine.measurements import SEARCHED_NODES, Measurements
 from berkson.engine.pose import GraphLike, pose
 from berkson.engine.prices import Costs, Prices
-from berkson.engine.suggestion import Suggestion, Suggestions, Topic, with_data
+from berkson.engine.suggestion import Suggestion, Suggestions, Topic, posed, with_data
 from berkson.errors import InputError, LimitError, OutOfTime
 from berkson.limits import Deadline
 from berkson.prove import portfolio
@@ -71,7 +71,7 @@ def suggestions(
     deadline: Deadline | None = None,
 ) -> Listing[Suggestion]:
     """The same sets as `suggest`, found one at a time in this process."""
-    topic, prices = _topic(topic), Prices(problem.graph, costs, unavailable)
+    topic, prices = _topic(topic), Prices(posed(problem).graph, costs, unavailable)
     return Listing(lambda own: _found(problem, topic, prices, own), most, seconds, deadline)
 
 

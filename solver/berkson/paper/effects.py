@@ -8,8 +8,9 @@ from berkson.core.answer import Answer
 from berkson.core.problem import Problem
 from berkson.core.term import NOTHING, Names
 from berkson.engine.adjustments import adjusted
+from berkson.engine.suggestion import posed
 from berkson.errors import InputError, listed
-from berkson.paper.setting import checked, covariates_of, posed
+from berkson.paper.setting import checked, covariates_of
 from berkson.prove import adjustment
 from berkson.prove.pairs import Criterion
 from berkson.prove.proof import Proof

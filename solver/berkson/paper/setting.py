@@ -9,15 +9,10 @@ from berkson.core.derivation import Rule
 from berkson.core.problem import Problem
 from berkson.core.term import NOTHING, Kind, Names, Term
 from berkson.engine import attempts
+from berkson.engine.suggestion import posed
 from berkson.errors import InputError, listed
 from berkson.prove.portfolio import Derived
 from berkson.prove.proof import Proof
-
-
-def posed(problem: Problem) -> Problem:
-    if not isinstance(problem, Problem):
-        raise InputError("this takes a Problem: build one with berkson.pose(graph, query)")
-    return problem
 
 
 def conditional(problem: Problem) -> Term:
