@@ -67,6 +67,7 @@ def test_a_right_formula_is_upheld_however_it_is_written(problem, text):
         (LEMMA_1, "P(y | x, S=1)"),
         (ODDS, "P(y | S=1)"),
         (LOOP, "P(b | S=1)"),
+        (pose("X; Y; S", "P(Y | X)", selection=["S"]), "sum_x' P(x, y | S=1)"),  # right if X is a fair coin
     ],
 )
 def test_a_wrong_formula_is_refuted_by_a_model_and_both_values(problem, text):

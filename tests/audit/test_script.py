@@ -8,7 +8,7 @@ from fractions import Fraction
 
 import pytest
 
-from berkson import Graph, Mechanism, Query, ask, pose, solve
+from berkson import EvidenceError, Graph, Mechanism, Query, ask, pose, solve
 from berkson.engine.ask import solve_quickly
 from berkson.explain.script import counterexample_script
 from definitions import random_problem
@@ -52,11 +52,20 @@ def y_is(*entries, parents=()):
         ({"first": y_is(0, 1), "second": y_is(0, 1)}, "positive"),
         ({"second": LEMMA_1.counterexample.first}, "differ"),
         ({"first_value": Fraction(1, 7)}, "as stated"),
+        ({"second": y_is(*["1/10", "9/10"] * 4, parents=("X", "X"))}, "each parent once"),
+        ({"second": y_is(*["1/10", "9/10"] * 2, parents=("Y",))}, "edge"),
+        ({"second": (y_is("1/10", "9/10", 0)[0]._replace(states=3),)}, "same states"),
+        ({"at": {"Y": 1, "X": 2}}, "states exist"),
     ],
 )
 def test_a_damaged_pair_fails(changes, complaint):
     with pytest.raises(SystemExit, match=complaint):
         run(LEMMA_1, **changes)
+
+
+def test_a_second_table_for_a_variable_is_not_dropped():
+    with pytest.raises(EvidenceError, match="two mechanisms"):
+        run(LEMMA_1, second=y_is("1/3", "2/3") + LEMMA_1.counterexample.second)
 
 
 def test_it_stands_alone_and_names_stay_text(tmp_path):

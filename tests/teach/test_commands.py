@@ -54,3 +54,11 @@ def test_a_sheet_and_its_key(tmp_path):
 def test_a_short_set_is_reported(capsys):
     assert main(["exercises", "S <- X -> Y", *LEMMA_1[1:], "--count", "3"]) == 0
     assert "found 1 of the 3" in capsys.readouterr().err
+
+
+def test_a_reversal_shows_both_arms_and_a_hidden_cause_is_explained(capsys):
+    hedge = ["X -> Y; X <-> Y", "P(Y | do(X))", "--no-selection"]
+    assert main(["exercises", *hedge, "--reversal", "--count", "1"]) == 0
+    sheet, key = capsys.readouterr().out.split("Answer 1")
+    assert "U1 is a hidden cause of X and Y." in sheet
+    assert re.search(r"Changing X from 0 to 1 .*\n.*\n.*do\(X=0\).*\n.*do\(X=1\)", key)

@@ -267,3 +267,19 @@ def test_rewished_keeps_to_the_same_edges(kind, options):
     pair = certify(problem, *rewished(problem, plain, options, Deadline(60)))
     assert not options.unmet_by(pair)
     assert edges(pair) <= edges(plain)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_both_worlds_leave_the_very_same_counts_in_the_sample(seed):
+    *_, lesson = example(DROPOUT, people=1000, reversal=True, active_arrows=True, seed=seed)
+    assert all(ours == theirs for _, ours, _, theirs in lesson.census.rows.values())
+
+
+def test_a_pin_that_leaves_an_arrow_idle_is_named():
+    lesson = teach(LEMMA_1, Constraints(pins=[Pin("Y", {}, "0.01")], active_arrows=True))
+    assert "no such example: the pin P(Y=1) holds at every state of X" in lesson.reason
+
+
+def test_a_misspelt_table_of_the_first_world_is_not_ignored():
+    with pytest.raises(InputError, match="table for y"):
+        teach(LEMMA_1, Constraints(first_world=(Mechanism("y", (), (0.3, 0.7)),)))

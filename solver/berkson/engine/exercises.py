@@ -26,6 +26,7 @@ class Design(NamedTuple):
     external: tuple[tuple[str, ...], ...] = ()
 
 
+# No story says which way an arrow works, since the seed decides that.
 DESIGNS = (
     Design(
         "A case-control study recruits people according to whether they have the disease.",
@@ -38,18 +39,18 @@ DESIGNS = (
         "P(Recovery | do(Treatment))",
     ),
     Design(
-        "A survey reaches older people more often than younger ones. A census gives the population's ages.",
+        "Whether people answer a survey depends on their age. A census gives the population's ages.",
         "Age -> Exercise -> Health; Age -> Health; Age -> S",
         "P(Health | do(Exercise))",
         (("Age",),),
     ),
     Design(
-        "A survey reaches older people more often than younger ones, and there is no census.",
+        "Whether people answer a survey depends on their age, and there is no census.",
         "Age -> Exercise -> Health; Age -> Health; Age -> S",
         "P(Health | do(Exercise))",
     ),
     Design(
-        "A hospital studies two diseases among its own patients. Either disease can lead to admission.",
+        "A hospital studies two diseases among its own patients. Both bear on who is admitted.",
         "Diabetes -> S; Gallstones -> S; Diabetes -> Gallstones",
         "OR(Gallstones, Diabetes)",
     ),
@@ -59,12 +60,12 @@ DESIGNS = (
         "OR(Disease, Exposure)",
     ),
     Design(
-        "A registry holds the patients whose symptoms brought them to a clinic.",
+        "Whether a patient enters a registry depends on their symptoms.",
         "Drug -> Illness -> Symptoms -> S",
         "P(Illness | Drug)",
     ),
     Design(
-        "A cohort enrols exposed workers more often than unexposed ones.",
+        "A cohort enrols workers according to their exposure.",
         "Exposure -> Disease; Exposure -> S",
         "P(Disease | Exposure)",
     ),

@@ -14,6 +14,7 @@ from berkson.errors import EvidenceError, InputError, LimitError, OutOfTime, lis
 from berkson.graph.projection import hidden_cause
 from berkson.limits import Deadline
 from berkson.refute.tailoring.constraints import Constraints, Pin
+from berkson.refute.tailoring.offered import misnamed
 
 if TYPE_CHECKING:
     from berkson.refute.tailoring.inspection import Census
@@ -49,6 +50,7 @@ def teach(
     """
     from berkson.engine.ask import solve
     from berkson.refute.tailoring import inspection
+    from berkson.refute.tailoring.search import levelled
 
     constraints, options, deadline = (
         constraints or Constraints(),
@@ -72,8 +74,10 @@ def teach(
         reason = (
             f"No example was found that meets these constraints{limit}. That is no proof that there is none."
         )
-        hint = " More people, or fewer variables, make whole counts easier." * bool(constraints.people)
-        return Lesson(None, reason + hint)
+        hint = " Whole counts are easier with fewer variables, or a larger round number of people."
+        return Lesson(None, reason + hint * bool(constraints.people))
+    if constraints.people:
+        pair = levelled(problem, pair, constraints, options)
     method = answer.method if pair == plain else "made to the constraints"
     answer = replace(answer, method=method, counterexample=pair)
     return Lesson(
@@ -83,6 +87,7 @@ def teach(
 
 def _obstacle(problem: Problem, plain: Counterexample, constraints: Constraints, options: Options) -> str:
     """Why no search is needed to see that the constraints cannot be met; otherwise empty."""
+    from berkson.check.tables import states_of
     from berkson.engine.ask import solve_quickly
     from berkson.refute.tailoring.inspection import treatment, unmet_in
 
@@ -92,6 +97,10 @@ def _obstacle(problem: Problem, plain: Counterexample, constraints: Constraints,
         faults += replace(options, min_gap=None).unmet_by(replace(plain, first=first, second=()))
         if faults:
             return f"the first world does not meet {listed(faults)}"
+    for pin in constraints.pins if constraints.active_arrows else ():
+        parents = problem.graph.parents.get(pin.variable)
+        if parents and not pin.given and states_of(first or plain.first).get(pin.variable, 2) == 2:
+            return f"the pin {pin} holds at every state of {listed(parents)}, which leaves an arrow idle"
     if not constraints.reversal or query.kind is not Kind.PROBABILITY:
         return ""
     if query.do:
@@ -179,6 +188,11 @@ def _validate(problem: Problem, constraints: Constraints) -> None:
     if constraints.reversal and not treatment(problem.query):
         raise InputError("a reversal needs a query with a treatment, such as P(Y | do(X))", "BAD_OPTION")
     if first is not None:
+        used = {parent for m in first for parent in m.parents}
+        if strays := misnamed(graph, first) - used:
+            raise InputError(
+                f"the first world has a table for {listed(strays)}, which is not in the graph", "BAD_MODEL"
+            )
         try:
             verified_values(problem, first, first, dict.fromkeys(problem.query.variables, 0))
         except EvidenceError as error:

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import textwrap
-
 from berkson.core.answer import Answer, Verdict
 from berkson.core.term import Kind
 from berkson.explain.formulas import free_variables
 from berkson.explain.proofs import proof_text
-from berkson.explain.sentences import names_text, why_open
+from berkson.explain.sentences import names_text, paragraph, why_open
 
-_WIDTH = 100
 _WISHES = {"min_gap": "least gap", "min_probability": "least probability", "denominator": "round numbers"}
 
 
@@ -29,7 +26,7 @@ def _yes(answer: Answer) -> list[str]:
         _headline(answer),
         formula and f"  {query} {'=' if formula == '1' else relation} {formula}",
         _spare_variables(answer),
-        *map(_paragraph, answer.notes),
+        *map(paragraph, answer.notes),
         f"Proof:\n{proof_text(answer.problem, answer.derivation)}" if answer.derivation else "",
     ]
 
@@ -39,7 +36,7 @@ def _spare_variables(answer: Answer) -> str:
     if answer.formula is None or query.kind is Kind.ODDS_RATIO:  # whose notes speak of its strata
         return ""
     spare = sorted(free_variables(answer.formula.nodes)[-1].difference(query.variables))
-    return _paragraph(f"The result is the same at every value of {names_text(spare)}.") if spare else ""
+    return paragraph(f"The result is the same at every value of {names_text(spare)}.") if spare else ""
 
 
 def _no(answer: Answer) -> list[str]:
@@ -48,37 +45,25 @@ def _no(answer: Answer) -> list[str]:
     unmet = ", ".join(_WISHES.get(name, name) for name in answer.unmet)
     return [
         _headline(answer),
-        _paragraph(why_open(answer)),
+        paragraph(why_open(answer)),
         worlds_text(answer.problem, answer.counterexample) if answer.counterexample else "",
         "No amount of such data can tell the two worlds apart." if answer.counterexample else "",
-        unmet and _paragraph(f"These worlds are a proof, but do not meet all that was asked for: {unmet}."),
-        *map(_paragraph, answer.notes),
+        unmet and paragraph(f"These worlds are a proof, but do not meet all that was asked for: {unmet}."),
+        *map(paragraph, answer.notes),
     ]
 
 
 def _unknown(answer: Answer) -> list[str]:
-    tried = "\n".join(_paragraph(attempt, "  - ") for attempt in answer.tried)
+    tried = "\n".join(paragraph(attempt, "  - ") for attempt in answer.tried)
     return [
         f"UNKNOWN: {answer.problem.query}",
         "Neither a formula nor a counterexample was found, so the question is still open.",
         tried and f"Tried:\n{tried}",
-        answer.limit and _paragraph(f"Stopped by: {answer.limit}"),
-        *map(_paragraph, answer.notes),
+        answer.limit and paragraph(f"Stopped by: {answer.limit}"),
+        *map(paragraph, answer.notes),
     ]
 
 
 def _headline(answer: Answer) -> str:
     method = f"\nMethod: {answer.method}" if answer.method else ""
     return f"{answer.verdict.value.upper()}: {answer.problem.query}{method}"
-
-
-def _paragraph(text: str, bullet: str = "") -> str:
-    hanging = " " * len(bullet)
-    return textwrap.fill(
-        text,
-        _WIDTH,
-        initial_indent=bullet,
-        subsequent_indent=hanging,
-        break_long_words=False,
-        break_on_hyphens=False,
-    )

@@ -14,10 +14,10 @@ from berkson.core.model import Counterexample, Mechanism
 from berkson.core.problem import Problem
 from berkson.core.term import Names, quoted, spell
 from berkson.errors import LimitError
+from berkson.explain.worlds import coin
 
 _MOST_BARS = 8
 _MOST_MECHANISMS = 500  # past this, working out a picture takes longer than the answer did
-_COIN = (Fraction(1, 2), Fraction(1, 2))
 
 Law = dict[tuple[int, ...], Fraction]
 
@@ -67,7 +67,7 @@ class Tables(NamedTuple):
 def tables(problem: Problem, pair: Counterexample, most_rows: int) -> tuple[list[Tables], list[str]]:
     """The tables that fit, causes first, and the variables left out. Those that differ have first claim."""
     models = [{m.variable: m for m in model} for model in (pair.first, pair.second)]
-    both = {v: [model.get(v, Mechanism(v, (), _COIN)) for model in models] for v in models[0] | models[1]}
+    both = {v: [model.get(v, coin(v)) for model in models] for v in models[0] | models[1]}
     states = states_of(pair.first), states_of(pair.second)
     shown, left_out = [], []
     for v in sorted(both, key=lambda v: both[v][0] == both[v][1]):
@@ -78,12 +78,12 @@ def tables(problem: Problem, pair: Counterexample, most_rows: int) -> tuple[list
         else:
             most_rows -= rows
             shown.append(
-                Tables(v, first != second, [*_entries(first, states[0])], [*_entries(second, states[1])])
+                Tables(v, first != second, [*entries(first, states[0])], [*entries(second, states[1])])
             )
     return sorted(shown, key=lambda both: problem.graph.rank.get(both.variable, -1)), left_out
 
 
-def _entries(mechanism: Mechanism, states: Mapping[str, int]) -> Iterator[tuple[str, Fraction]]:
+def entries(mechanism: Mechanism, states: Mapping[str, int]) -> Iterator[tuple[str, Fraction]]:
     """A binary variable's entry for 0 follows from its entry for 1."""
     names = (*mechanism.parents, mechanism.variable)
     cells = itertools.product(*(range(states.get(v, 2)) for v in names))

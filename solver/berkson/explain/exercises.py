@@ -9,10 +9,10 @@ from berkson.core.problem import Problem
 from berkson.core.term import Kind, quoted
 from berkson.engine.exercises import Exercise
 from berkson.engine.teach import Lesson
-from berkson.explain.findings import model_text, paragraph
-from berkson.explain.sentences import names_text, number_text
+from berkson.explain.findings import model_text
+from berkson.explain.sentences import names_text, number_text, paragraph
 from berkson.explain.worlds import cell_query, table
-from berkson.refute.tailoring.inspection import Census, effects, treatment
+from berkson.refute.tailoring.inspection import Census, arms, effects, treatment
 
 _MOST_EDGES = 60
 
@@ -48,8 +48,8 @@ def _question(exercise: Exercise, reversal: bool) -> str:
         return "\n\n".join(filter(None, sections))
     sections.append(f"Here is one world that fits the graph:\n{model_text(problem, pair.first)}")
     if census:
-        sections.append(_census_text(census, worlds=1))
-    wanted = "reverses the direction of the effect" if reversal else "gives it another value"
+        sections.append(_census_text(problem, census, worlds=1))
+    wanted = "an effect in the opposite direction" if reversal else "another answer to (a)"
     sections.append(
         f"(a) Compute {cell_query(problem.query, pair.at)} in this world.\n"
         f"(b) Find a second world that fits the graph and gives the same data, but {wanted}.\n"
@@ -79,7 +79,7 @@ def _solution(lesson: Lesson, reversal: bool) -> str:
     if reversal:
         sections.append(_reversal_text(lesson.answer))
     if lesson.census:
-        sections.append(_census_text(lesson.census, worlds=2))
+        sections.append(_census_text(lesson.answer.problem, lesson.census, worlds=2))
     return "\n\n".join(filter(None, sections))
 
 
@@ -87,23 +87,25 @@ def _reversal_text(answer: Answer) -> str:
     query, pair = answer.problem.query, answer.counterexample
     if not pair or query.kind is Kind.ODDS_RATIO:
         return "The odds ratio is above 1 in one world and below 1 in the other." if pair else ""
-    first, second = (
-        f"{'raises' if change > 0 else 'lowers'} it by {number_text(abs(change))}"
-        for change in effects(query, pair)
-    )
-    x = quoted(treatment(query) or "")
-    return paragraph(
-        f"As for that probability, changing {x} from 0 to 1 {first} in world 1, and {second} in world 2."
-    )
+    x = treatment(query) or ""
+    rows = [
+        [cell_query(query, {**pair.at, x: state}), *(number_text(value, decimal=True) for value in values)]
+        for state, values in arms(query, pair).items()
+    ]
+    first, second = ("raises" if change > 0 else "lowers" for change in effects(query, pair))
+    headline = f"Changing {quoted(x)} from 0 to 1 {first} the chance in world 1, and {second} it in world 2:"
+    return f"{paragraph(headline)}\n{table([['', 'world 1', 'world 2'], *rows])}"
 
 
-def _census_text(census: Census, worlds: int) -> str:
+def _census_text(problem: Problem, census: Census, worlds: int) -> str:
     titles = (
         ["people", "in the sample"] if worlds == 1 else ["world 1", "its sample", "world 2", "its sample"]
     )
-    rows = [
-        [*map(str, cell), *(f"{n:,}" for n in counts[: len(titles)])] for cell, counts in census.rows.items()
-    ]
-    totals = [f"{sum(column):,}" for column in zip(*census.rows.values(), strict=True)][: len(titles)]
-    footer = ["total", *[""] * (len(census.variables) - 1), *totals]
-    return f"Out of {totals[0]} people:\n{table([[*map(quoted, census.variables), *titles], *rows, footer])}"
+    shown = range(0, len(titles), 1 if problem.selection else 2)  # an unbiased sample is everyone
+    totals = [sum(column) for column in zip(*census.rows.values(), strict=True)]
+    rows = [[*map(str, cell), *(f"{counts[i]:,}" for i in shown)] for cell, counts in census.rows.items()]
+    head = [*map(quoted, census.variables), *(titles[i] for i in shown)]
+    footer = ["total", *[""] * (len(census.variables) - 1), *(f"{totals[i]:,}" for i in shown)]
+    text = f"Out of {totals[0]:,} people:\n{table([head, *rows, footer])}"
+    remark = "\n  The samples differ in size, but the data give only their proportions."
+    return text + remark * (worlds == 2 and totals[1] != totals[3])

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import itertools
-import textwrap
 
 from berkson.check.tables import states_of
 from berkson.core.model import Model
 from berkson.core.problem import Problem
-from berkson.core.term import quoted, spell
+from berkson.core.term import quoted
 from berkson.engine.audit import Report, Witness
-from berkson.explain.sentences import names_text, number_text
-from berkson.explain.worlds import cell_query, table
+from berkson.explain.comparison import entries
+from berkson.explain.sentences import names_text, number_text, paragraph
+from berkson.explain.worlds import cell_query, hidden_text, table, with_short_hidden_names
 
 _MOST_ROWS = 64
 
@@ -23,10 +23,6 @@ def report_text(problem: Problem, report: Report) -> str:
     if report.answer:
         sections.append(f"{'What does hold' if report.witness else 'The evidence'}:\n\n{report.answer}")
     return "\n\n".join(sections)
-
-
-def paragraph(text: str) -> str:
-    return textwrap.fill(text, 100, break_long_words=False, break_on_hyphens=False)
 
 
 def _witness_text(problem: Problem, witness: Witness) -> str:
@@ -43,27 +39,19 @@ def _witness_text(problem: Problem, witness: Witness) -> str:
 
 def model_text(problem: Problem, model: Model) -> str:
     """One model's tables, causes first."""
-    graph, states = problem.graph, states_of(model)
+    graph = problem.graph
+    (model,), hidden = with_short_hidden_names(graph, model)
+    states = states_of(model)
     rows = (
-        [
-            spell(
-                "P",
-                [f"{quoted(v)}={cell[-1]}"],
-                [],
-                [f"{quoted(p)}={s}" for p, s in zip(parents, cell, strict=False)],
-            ),
-            number_text(entry),
-        ]
-        for v, parents, entries, size in sorted(model, key=lambda m: graph.rank.get(m.variable, -1))
-        for cell, entry in zip(
-            itertools.product(*(range(states[u]) for u in (*parents, v))), entries, strict=True
-        )
-        if size > 2 or cell[-1]
+        [label, number_text(entry)]
+        for mechanism in sorted(model, key=lambda m: graph.rank.get(m.variable, -1))
+        for label, entry in entries(mechanism, states)
     )
     shown = list(itertools.islice(rows, _MOST_ROWS))
     lines = [table(shown)] if shown else []
     if next(rows, None):
         lines.append("  The other entries are in the JSON form.")
+    lines += [f"  {hidden_text(u, hidden[u])}" for u in itertools.islice(hidden, _MOST_ROWS)]
     tabled = {m.variable for m in model}
     if coins := [v for v in dict.fromkeys([*states, *graph.nodes]) if v not in tabled]:
         lines.append(f"  {names_text(coins)} {'is a fair coin' if len(coins) == 1 else 'are fair coins'}.")

@@ -6,6 +6,7 @@ from berkson.check.tables import states_of
 from berkson.core.model import Counterexample, Model
 from berkson.core.problem import Problem
 from berkson.core.term import Kind, Names
+from berkson.errors import EvidenceError
 from berkson.explain.worlds import cell_query
 
 _WHOLE_GRAPH = 200  # edges or nodes, up to which the script lists them all
@@ -35,9 +36,9 @@ def tables(model):
     names = {*OUTCOME, *DO, *GIVEN, *SELECTION, *FIRST, *SECOND}
     names.update(p for m in (FIRST, SECOND) for parents, _, _ in m.values() for p in parents)
     model = {v: model.get(v, ((), 2, "1/2 1/2")) for v in sorted(names)}
-    graphlib.TopologicalSorter({v: model[v][0] for v in model}).prepare()  # raises on a cycle
     result, children = {}, {}
     for v, (parents, states, text) in model.items():
+        require(len(set(parents)) == len(parents), f"{v!a} lists each parent once")
         for p in parents:
             require(v in NODES and (p not in NODES or (p, v) in DIRECTED), f"the edge {(p, v)!a} exists")
             children.setdefault(p, set()).add(v)
@@ -49,7 +50,15 @@ def tables(model):
         result[v] = ((*parents, v), {cell: int(p * scale) for cell, p in zip(cells, entries)})
     for u in children.keys() - NODES:
         require(len(children[u]) < 2 or tuple(sorted(children[u])) in BIDIRECTED, f"{u!a} is a <-> edge")
+    try:
+        graphlib.TopologicalSorter({v: model[v][0] for v in model}).prepare()
+    except graphlib.CycleError:
+        require(False, "the model has no cycle")
     return result
+
+
+def size(model, v):
+    return max(model[v][1])[-1] + 1
 
 
 def total(factors, fixed):
@@ -63,8 +72,8 @@ def total(factors, fixed):
     width = lambda v: len({u for i in holders[v] for u in alive[i][0]})
     queue = sorted((width(v), v) for v in holders)
     while queue:
-        size, v = heapq.heappop(queue)
-        if v in holders and size == width(v):
+        queued, v = heapq.heappop(queue)
+        if v in holders and queued == width(v):
             names, product, used = (), {(): 1}, holders.pop(v)
             for own, table in map(alive.pop, used):
                 new, rows = tuple(u for u in own if u not in names), {}
@@ -94,7 +103,7 @@ def overlap(one, other, measured, held):
 
 
 def positive(model, measured, held):
-    states = {v: max(model[v][1])[-1] + 1 for v in measured if v in model}
+    states = {v: size(model, v) for v in measured if v in model}
     possible = {v: (names, {cell: min(w, 1) for cell, w in t.items()}) for v, (names, t) in model.items()}
     ways, selected = overlap(possible, possible, measured, held), dict.fromkeys(held, 1)
     if 0 < ways * math.prod(states.values()) == total(possible.values(), selected) ** 2:
@@ -113,11 +122,18 @@ def answer(model):
     weight = lambda cell: total([model[v] for v in model if v not in DO], {**DO, **GIVEN, **cell})
     if KIND == "odds ratio":
         n = lambda *cell: weight(dict(zip(OUTCOME, cell)))
-        return Fraction(n(1, 1) * n(0, 0), n(1, 0) * n(0, 1))
-    return Fraction(weight(OUTCOME), weight({}))
+        above, below = n(1, 1) * n(0, 0), n(1, 0) * n(0, 1)
+    else:
+        above, below = weight(OUTCOME), weight({})
+    require(below, "the query has a value")
+    return Fraction(above, below)
 
 
 a, b = tables(FIRST), tables(SECOND)
+require(all(size(a, v) == size(b, v) for v in OBSERVED & a.keys()), "both give a variable the same states")
+require(all(size(a, s) == size(b, s) == 2 for s in SELECTION), "a selection node has two states")
+at = {**DO, **GIVEN, **({} if KIND == "odds ratio" else OUTCOME)}
+require(all(0 <= at[v] < size(a, v) for v in at), "the query's states exist")
 print("Both models fit the graph.")
 for measured, held in [(BIASED, SELECTION), *((names, set()) for names in EXTERNAL)]:
     require(positive(a, measured, held), "every cell of the data is positive")
@@ -140,7 +156,7 @@ def counterexample_script(problem: Problem, pair: Counterexample) -> str:
     nodes = set(graph.nodes) if whole else mentioned.intersection(graph.nodes)
 
     def listing(names: Names | set[str] | list[tuple[str, str]]) -> str:
-        return f"set({sorted(names)!r})"
+        return f"{{{', '.join(map(repr, sorted(names)))}}}" if names else "set()"
 
     def cell(names: tuple[str, ...]) -> dict[str, int]:
         return {v: pair.at[v] for v in names}
@@ -152,6 +168,7 @@ def counterexample_script(problem: Problem, pair: Counterexample) -> str:
         if whole
         else "# The graph, on the variables that the models use. All others are fair coins.",
         f"NODES = {listing(nodes)}",
+        f"OBSERVED = {listing(graph.observed & nodes)}",
         f"DIRECTED = {listing([edge for edge in graph.directed if nodes.issuperset(edge)])}",
         f"BIDIRECTED = {listing([edge for edge in graph.bidirected if nodes.issuperset(edge)])}",
         "# The data: BIASED where every SELECTION node is 1, and each of EXTERNAL in the whole population.",
@@ -172,6 +189,8 @@ def counterexample_script(problem: Problem, pair: Counterexample) -> str:
 
 
 def _literal(model: Model) -> str:
+    if len({m.variable for m in model}) < len(model):  # which a dict would hide from the script's checks
+        raise EvidenceError("a variable has two mechanisms")
     rows = (
         f"    {m.variable!r}: {(m.parents, m.states, ' '.join(map(str, m.probabilities)))!r},\n"
         for m in model

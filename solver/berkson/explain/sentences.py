@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Sequence
 from decimal import Context
 from fractions import Fraction
@@ -9,9 +10,22 @@ from fractions import Fraction
 from berkson.core.answer import Answer, OpenPath
 from berkson.core.term import quoted
 
+_WIDTH = 100
 _MOST_NAMES = 5
 _MOST_PATH_NODES = 12
 _SIX_FIGURES = Context(prec=6)
+
+
+def paragraph(text: str, bullet: str = "") -> str:
+    hanging = " " * len(bullet)
+    return textwrap.fill(
+        text,
+        _WIDTH,
+        initial_indent=bullet,
+        subsequent_indent=hanging,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
 
 
 def names_text(names: Sequence[str]) -> str:

@@ -69,11 +69,11 @@ def _ones(names: Sequence[str]) -> list[str]:
 
 
 def _mechanisms(problem: Problem, pair: Counterexample) -> str:
-    models, hidden = _with_short_hidden_names(problem.graph, pair)
+    models, hidden = with_short_hidden_names(problem.graph, pair.first, pair.second)
     first, second = ({m.variable: m for m in model} for model in models)
     states = states_of(models[0]), states_of(models[1])
     variables = sorted(first | second, key=lambda v: problem.graph.rank.get(v, -1))
-    both = {v: (first.get(v) or _coin(v), second.get(v) or _coin(v)) for v in variables}
+    both = {v: (first.get(v) or coin(v), second.get(v) or coin(v)) for v in variables}
     # If there is no room for every table, those that differ matter most.
     shown: dict[str, list[list[str]]] = {}
     room = _MOST_ROWS
@@ -88,9 +88,7 @@ def _mechanisms(problem: Problem, pair: Counterexample) -> str:
     if left := [v for v in variables if v not in shown]:
         lines.append(f"  Not shown here, but in the full answer: the tables of {names_text(left)}.")
     mentioned = {u for v in shown for m in both[v] for u in (v, *m.parents)}
-    lines += [
-        f"  {u} is a hidden cause of {names_text(sorted(hidden[u]))}." for u in hidden if u in mentioned
-    ]
+    lines += [f"  {hidden_text(u, hidden[u])}" for u in hidden if u in mentioned]
     if coins := [v for v in (*hidden, *problem.graph.nodes) if v not in both]:
         lines.append(
             f"  {names_text(coins)} {'is a fair coin' if len(coins) == 1 else 'are fair coins'} in both."
@@ -98,16 +96,20 @@ def _mechanisms(problem: Problem, pair: Counterexample) -> str:
     return "\n".join(lines)
 
 
-def _coin(variable: str) -> Mechanism:
+def coin(variable: str) -> Mechanism:
     return Mechanism(variable, (), (Fraction(1, 2), Fraction(1, 2)))
 
 
-def _with_short_hidden_names(graph: Graph, pair: Counterexample) -> tuple[list[Model], dict[str, set[str]]]:
-    """The two models with their hidden causes called U1, U2 and so on, and the children of each."""
+def hidden_text(name: str, children: Iterable[str]) -> str:
+    return f"{name} is a hidden cause of {names_text(sorted(children))}."
+
+
+def with_short_hidden_names(graph: Graph, *models: Model) -> tuple[list[Model], dict[str, set[str]]]:
+    """The models with their hidden causes called U1, U2 and so on, and the children of each."""
     unused = (name for i in itertools.count(1) if (name := f"U{i}") not in graph.parents)
     short: dict[str, str] = {}
     children: dict[str, set[str]] = {}
-    for variable, parents, _, _ in pair.first + pair.second:
+    for variable, parents, _, _ in itertools.chain(*models):
         for parent in parents:
             if parent not in graph.parents:
                 short[parent] = short.get(parent) or next(unused)
@@ -118,7 +120,7 @@ def _with_short_hidden_names(graph: Graph, pair: Counterexample) -> tuple[list[M
             for v, parents, entries, states in model
             if v in graph.parents or v in short
         )
-        for model in (pair.first, pair.second)
+        for model in models
     ]
     return renamed, children
 

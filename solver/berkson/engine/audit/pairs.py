@@ -5,71 +5,94 @@ from __future__ import annotations
 import itertools
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from fractions import Fraction
 
 from berkson import limits
 from berkson.check import certify
-from berkson.check.models import query_value, verified_values
-from berkson.check.tables import cell_text, read_tables, states_of
+from berkson.check.models import verified_values
+from berkson.check.tables import cell_text, states_of
 from berkson.core.answer import OpenPath, exact
 from berkson.core.model import Counterexample, Model
-from berkson.core.problem import Problem
+from berkson.core.problem import Problem, Query
 from berkson.core.term import Kind
 from berkson.engine.audit.claims import OfferedPair
 from berkson.errors import EvidenceError, brief, listed
 from berkson.limits import Deadline
+from berkson.refute.tailoring.offered import exact_model, misnamed
 
 Stated = Fraction | float | str | None
 _ROUNDED = re.compile(r"\d*\.(\d{2,})")
 
 
 def checked_pair(problem: Problem, pair: OfferedPair | Counterexample, deadline: Deadline) -> Counterexample:
-    """The counterexample that the models make. Raises EvidenceError with the place where they fail."""
+    """The counterexample that the models make. Raises EvidenceError with the place where they fail.
+
+    `deadline` ends the search for a cell, where the claim names none.
+    """
     if strays := pair.at.keys() - problem.graph.parents.keys():
         raise EvidenceError(f"`at` names {listed(strays)}, which is not in the graph")
-    first, second = _exact(pair.first), _exact(pair.second)
-    query = problem.query
-    names = query.given if query.kind is Kind.ODDS_RATIO else query.variables
-    at = {v: pair.at.get(v, int(v in query.outcome)) for v in names}
+    first, second = exact_model(pair.first), exact_model(pair.second)
     stated = pair.first_value, pair.second_value
-    if unnamed := [v for v in names if v not in pair.at]:
-        cells = _cells(problem, first, second, at, unnamed, deadline)
-        at = next((cell for cell, values in cells if _shows(values, stated)), {})
-        if not at:
-            raise EvidenceError(
-                "the models agree on every cell of the query"
-                if stated == (None, None)
-                else "at no cell of the query do the models differ with the stated values"
-            )
-    found = certify(problem, first, second, at)
+    try:
+        found = _telling(problem, first, second, pair.at, stated, deadline)
+    except EvidenceError as error:
+        if strays := misnamed(problem.graph, first + second):
+            raise EvidenceError(f"{error} (the graph has no {listed(strays)}: is it misspelt?)") from None
+        raise
     values = found.first_value, found.second_value
     for which, value, said in zip(("first", "second"), values, stated, strict=True):
         if said is not None and not _is_stated(value, said):
-            place = f"at {cell_text(at)} " * bool(at)
+            place = f"at {cell_text(found.at)} " * bool(found.at)
             raise EvidenceError(f"{place}the {which} model gives {brief(value)}, not {brief(exact(said))}")
     return found
 
 
-def _exact(model: Model) -> Model:
-    """A caller in Python may well write 0.2 for 1/5."""
-    return tuple(
-        m._replace(parents=tuple(m.parents), probabilities=tuple(map(exact, m.probabilities))) for m in model
+def _telling(
+    problem: Problem,
+    first: Model,
+    second: Model,
+    named: Mapping[str, int],
+    stated: tuple[Stated, Stated],
+    deadline: Deadline,
+) -> Counterexample:
+    """The pair at the cell that is named, or else at one where it differs as stated."""
+    query = problem.query
+    names = query.given if query.kind is Kind.ODDS_RATIO else query.variables
+    at = {v: named.get(v, int(v in query.outcome)) for v in names}
+    if named.keys() >= at.keys():
+        return certify(problem, first, second, at)
+    faults: list[EvidenceError] = []
+    compared = False
+    states = states_of(second) | states_of(first)
+    for cell in _cells(at, {v: states[v] for v in at if v in states and v not in named}, deadline):
+        try:
+            values = verified_values(problem, first, second, cell)
+        except EvidenceError as error:
+            if not faults:  # a query that always has a value tells a fault of the models from one of the cell
+                y = query.outcome[0]
+                verified_values(replace(problem, query=Query((y,))), first, second, {y: 0})
+            faults.append(error)
+            continue
+        if _shows(values, stated):
+            return Counterexample(first, second, cell, *values)
+        compared = True
+    if not compared:
+        raise faults[0]
+    raise EvidenceError(
+        "the models agree on every cell of the query"
+        if stated == (None, None)
+        else "at no cell of the query do the models differ with the stated values"
     )
 
 
-def _cells(
-    problem: Problem, first: Model, second: Model, at: dict[str, int], unnamed: list[str], deadline: Deadline
-) -> Iterator[tuple[dict[str, int], tuple[Fraction, Fraction]]]:
-    yield at, verified_values(problem, first, second, at)
-    states = states_of(second) | states_of(first)
-    varied = [v for v in unnamed if v in states]
-    limits.OPEN_CELLS.enforce(math.prod(states[v] for v in varied))
-    ours, theirs = read_tables(first), read_tables(second)
-    for values in itertools.product(*(range(states[v]) for v in varied)):
+def _cells(at: dict[str, int], varied: dict[str, int], deadline: Deadline) -> Iterator[dict[str, int]]:
+    yield at
+    limits.OPEN_CELLS.enforce(math.prod(varied.values()))
+    for values in itertools.product(*map(range, varied.values())):
         deadline.enforce()
-        cell = at | dict(zip(varied, values, strict=True))
-        yield cell, (query_value(problem.query, ours, cell), query_value(problem.query, theirs, cell))
+        yield at | dict(zip(varied, values, strict=True))
 
 
 def _shows(values: tuple[Fraction, Fraction], stated: tuple[Stated, Stated]) -> bool:

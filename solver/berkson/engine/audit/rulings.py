@@ -60,16 +60,7 @@ class _Audit:
         if verdict is Verdict.UNKNOWN:
             return Report(Finding.UNDECIDED, "The verdict 'unknown' claims nothing.")
         if claim.counterexample or claim.path:
-            from berkson.engine.audit import pairs  # only models need numpy
-
-            pair = claim.counterexample and pairs.checked_pair(problem, claim.counterexample, self.deadline)
-            if claim.path:
-                pairs.check_path(problem, claim.path)
-            if pair:
-                values = f"{brief(pair.first_value)} and {brief(pair.second_value)}"
-                reason = f"Both models fit the graph and give the same data, and their answers are {values}."
-                answer = Answer(problem, verdict, "the offered models", counterexample=pair)
-                return Report(Finding.UPHELD, reason, answer)
+            return self.models(claim)
         formula, caveat = self.formula_in(claim)
         reports = []
         if claim.derivation is not None:
@@ -81,6 +72,28 @@ class _Audit:
         worst_first = (Finding.REFUTED, Finding.UNDECIDED, Finding.UPHELD)
         report = min(reports or [self.verdict(verdict)], key=lambda r: worst_first.index(r.finding))
         return replace(report, reason=report.reason + caveat)
+
+    def models(self, claim: Claim) -> Report:
+        from berkson.engine.audit import pairs  # only models need numpy
+
+        try:
+            pair = claim.counterexample and pairs.checked_pair(
+                self.problem, claim.counterexample, self.searching
+            )
+        except OutOfTime:
+            self.deadline.enforce()
+            reason = (
+                "The time ran out before a cell was found at which the models differ. Name one with `at`."
+            )
+            return Report(Finding.UNDECIDED, reason)
+        if claim.path:
+            pairs.check_path(self.problem, claim.path)
+        if not pair:
+            return self.verdict(Verdict.NOT_RECOVERABLE)
+        values = f"{brief(pair.first_value)} and {brief(pair.second_value)}"
+        reason = f"Both models fit the graph and give the same data, and their answers are {values}."
+        answer = Answer(self.problem, Verdict.NOT_RECOVERABLE, "the offered models", counterexample=pair)
+        return Report(Finding.UPHELD, reason, answer)
 
     def formula_in(self, claim: Claim) -> tuple[Formula | None, str]:
         """The claim's formula, once all its spellings agree, and a caveat if one could not be read."""
@@ -148,9 +161,7 @@ class _Audit:
         if answer.formula and (identical or self.follows(formula, answer.formula)):
             reason = "The formula is identically equal to one whose derivation the checker accepted."
             return Report(Finding.UPHELD, reason, answer)
-        reason = (
-            "No model was found in which the formula is wrong, but trials are no proof, and none was found."
-        )
+        reason = "No model was found in which the formula is wrong, and no proof that it is right."
         return Report(Finding.UNDECIDED, reason, answer)
 
     def adjustment(self, covariates: tuple[str, ...]) -> Report:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import itertools
 import math
 import random
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -41,13 +41,13 @@ _CELLS = 8  # among which the largest error is shown
 
 def witness_by_trials(problem: Problem, formula: Formula, deadline: Deadline) -> Witness | None:
     rng = random.Random(0)
-    for edges in _parts(problem, formula, deadline, rng):
+    for nodes, edges in _parts(problem, formula, deadline, rng):
         found: list[Witness] = []
         with suppress(LimitError, EvidenceError):
             for trial in range(_MODELS_A_PART):
                 # Some errors show only with a third state.
                 most = 2 if found or trial < _MODELS_A_PART // 2 else 3
-                model = _random_model(problem, edges, most, rng)
+                model = _random_model(problem, nodes, edges, most, rng)
                 found += filter(None, [witness_in(problem, formula, model, deadline)])
         if found:
             return _worst(found)
@@ -56,8 +56,11 @@ def witness_by_trials(problem: Problem, formula: Formula, deadline: Deadline) ->
 
 def _parts(
     problem: Problem, formula: Formula, deadline: Deadline, rng: random.Random
-) -> Iterator[list[Edge]]:
-    """The whole graph, and least sets of edges on which the formula still cannot be proved."""
+) -> Iterator[tuple[Iterable[str], list[Edge]]]:
+    """The whole graph, and least sets of edges on which the formula still cannot be proved.
+
+    Each comes with the nodes that get a table even if no edge touches them.
+    """
     graph, query = problem.graph, problem.query
     affected = graph.descendants(query.do) if query.kind is Kind.POTENTIAL_OUTCOME else set()
     # Tables fix a potential outcome only where treatment does not affect selection.
@@ -70,16 +73,19 @@ def _parts(
         return not Identities(replace(problem, graph=part), deadline).is_query(formula)
 
     if len(edges) > _MANY_EDGES:  # a long path would shrink slowly, and need not
-        yield edges
+        yield query.outcome, edges
     for _ in range(_CORES):
-        yield shrink(rng.sample(edges, len(edges)), unproved)
-    yield edges
+        yield query.outcome, shrink(rng.sample(edges, len(edges)), unproved)
+    yield query.outcome, edges
+    yield graph.nodes, edges  # fair coins can hide an error
 
 
-def _random_model(problem: Problem, edges: list[Edge], states: int, rng: random.Random) -> Model:
+def _random_model(
+    problem: Problem, nodes: Iterable[str], edges: list[Edge], states: int, rng: random.Random
+) -> Model:
     graph = problem.graph
     rank = graph.rank if graph.acyclic else {v: rng.random() for v in graph.nodes}
-    parents: dict[str, list[str]] = {v: [] for v in problem.query.outcome}
+    parents: dict[str, list[str]] = {v: [] for v in nodes}
     for a, kind, b in sorted(edges):
         links = (
             [(a, b)] * (rank[a] < rank[b])

@@ -13,6 +13,7 @@ from berkson.core.model import Model
 from berkson.core.term import quoted, spell
 from berkson.errors import InputError
 from berkson.formats import parse_names
+from berkson.refute.tailoring.offered import exact_model
 
 EXTREME = Fraction(1, 100)  # the least entry for the largest gap, which is otherwise only approached
 
@@ -85,8 +86,4 @@ class Constraints:
             if not 1 <= ratio <= 10**9:
                 raise InputError("the selection ratio must be between 1 and 1,000,000,000", "BAD_OPTION")
         if self.first_world is not None:
-            tables = (
-                m._replace(parents=tuple(m.parents), probabilities=tuple(map(exact, m.probabilities)))
-                for m in self.first_world
-            )
-            object.__setattr__(self, "first_world", tuple(tables))
+            object.__setattr__(self, "first_world", exact_model(self.first_world))

@@ -98,9 +98,13 @@ def effects(query: Query, pair: Counterexample) -> list[Fraction]:
     """In each world, what changing the treatment from 0 to 1 adds at the pair's cell; for odds, OR - 1."""
     if query.kind is Kind.ODDS_RATIO:
         return [pair.first_value - 1, pair.second_value - 1]
-    untreated, treated = ({**pair.at, treatment(query) or "": state} for state in (0, 1))
-    both = map(read_tables, (pair.first, pair.second))
-    return [query_value(query, tables, treated) - query_value(query, tables, untreated) for tables in both]
+    return [after - before for before, after in zip(*arms(query, pair).values(), strict=True)]
+
+
+def arms(query: Query, pair: Counterexample) -> dict[int, list[Fraction]]:
+    """With the treatment at 0 and at 1, the query's value in each world."""
+    x, both = treatment(query) or "", [*map(read_tables, (pair.first, pair.second))]
+    return {state: [query_value(query, tables, {**pair.at, x: state}) for tables in both] for state in (0, 1)}
 
 
 def census(problem: Problem, pair: Counterexample, people: int) -> Census | None:
@@ -120,10 +124,15 @@ def census(problem: Problem, pair: Counterexample, people: int) -> Census | None
     return Census(tuple(names), {cell: tuple(map(int, row)) for cell, row in counts.items()})
 
 
-def _sampled(model: Model, names: list[str], selection: Sequence[str]) -> dict[tuple[int, ...], Fraction]:
-    """P(names, S=1)."""
+def selection_rate(model: Model, selection: Sequence[str]) -> Fraction:
     rate, held = Fraction(1), dict[str, int]()
     for s in selection:
         rate *= distribution(model, [s], held)[(1,)]
         held[s] = 1
-    return {cell: share * rate for cell, share in distribution(model, names, held).items()}
+    return rate
+
+
+def _sampled(model: Model, names: list[str], selection: Sequence[str]) -> dict[tuple[int, ...], Fraction]:
+    """P(names, S=1)."""
+    rate, law = selection_rate(model, selection), distribution(model, names, dict.fromkeys(selection, 1))
+    return {cell: share * rate for cell, share in law.items()}

@@ -15,7 +15,7 @@ import numpy as np
 from berkson.check import certify
 from berkson.core.answer import Options
 from berkson.core.factors import Table
-from berkson.core.model import Candidate, Counterexample
+from berkson.core.model import Candidate, Counterexample, Mechanism
 from berkson.core.problem import Problem
 from berkson.errors import EvidenceError, LimitError, OutOfTime
 from berkson.limits import Deadline
@@ -23,7 +23,7 @@ from berkson.refute.tailoring.constraints import Constraints, Pin
 from berkson.refute.tailoring.drafts import draft, regridded, spread
 from berkson.refute.tailoring.exact import completed
 from berkson.refute.tailoring.guide import Guide, rounding_order, widened
-from berkson.refute.tailoring.inspection import Entries, unmet
+from berkson.refute.tailoring.inspection import COIN, Entries, selection_rate, unmet
 from berkson.refute.tailoring.parts import Part
 from berkson.refute.tailoring.sieve import sieved
 from berkson.refute.tailoring.system import System
@@ -46,6 +46,31 @@ def accepted(
             pair = certify(problem, first, second, {**unused, **at})
             if not unmet(problem, pair, constraints, options):
                 yield pair
+
+
+def levelled(
+    problem: Problem, pair: Counterexample, constraints: Constraints, options: Options
+) -> Counterexample:
+    """The pair with samples of one size, if the constraints allow: a class then sees the very same counts.
+
+    To scale all of one node's chances of selecting changes the size of the sample, and nothing else in it.
+    """
+    models = pair.first, pair.second
+    rates = [selection_rate(model, problem.graph.selection) for model in models]
+
+    def candidates() -> Iterator[Candidate]:
+        for world, s in itertools.product(sorted((0, 1), key=lambda w: -rates[w]), problem.graph.selection):
+            old = {m.variable: m for m in models[world]}
+            table = old.get(s, Mechanism(s, (), COIN))
+            chances = [p * rates[1 - world] / rates[world] for p in table.probabilities[1::2]]
+            entries = tuple(p for chance in chances for p in (1 - chance, chance))
+            scaled = tuple((old | {s: table._replace(probabilities=entries)}).values())
+            yield Candidate(pair.first, scaled, pair.at) if world else Candidate(scaled, pair.second, pair.at)
+
+    if rates[0] == rates[1]:
+        return pair
+    wider = (new for new in accepted(problem, candidates(), constraints, options) if new.gap >= pair.gap)
+    return next(wider, pair)
 
 
 def search(
