@@ -8,8 +8,12 @@ the same data read as if nothing were selected or confounded.
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
 from typing import NamedTuple
 
 import numpy as np
@@ -95,9 +99,12 @@ def trial(design: Design, seed: int) -> tuple[bool, bool]:
 
 
 def measure(trials: int) -> Iterator[list[object]]:
-    for i, design in enumerate(DESIGNS):
-        corrected, naive = 100 * np.mean([trial(design, i * trials + seed) for seed in range(trials)], axis=0)
-        yield [design.name, f"`{design.query}`".replace("|", "\\|"), float(corrected), float(naive)]
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for the workers, which have a core each
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+        for i, design in enumerate(DESIGNS):
+            covered = pool.map(partial(trial, design), range(i * trials, (i + 1) * trials), chunksize=10)
+            corrected, naive = 100 * np.mean(list(covered), axis=0)
+            yield [design.name, f"`{design.query}`".replace("|", "\\|"), float(corrected), float(naive)]
 
 
 def main() -> None:

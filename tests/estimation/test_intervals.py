@@ -75,3 +75,26 @@ def test_the_reference_level_turns_a_comparison():
     ).contrasts
     assert (difference.at, difference.versus) == ({"Y": "1", "X": "a"}, {"X": "b"})
     assert (difference.estimate, ratio.estimate) == pytest.approx((-0.3, 5 / 8))
+
+
+def test_an_outcome_that_never_varies_is_not_a_certainty():
+    row = estimate(ALONE, "P(Y)", {"Y": [0] * 20}, replicates=20_000).row(Y=0)
+    assert (row.estimate, row.low) == (1, pytest.approx(stats.beta(20.5, 0.5).ppf(0.025), abs=0.006))
+
+
+def test_small_strata_get_the_unbiased_variance():
+    sample = {"Z": np.repeat(range(20), 5), "Y": [0, 0, 0, 1, 1] * 20}
+    census = Data({"Z": range(20)}, census=True)
+    graph = "Z -> Y; Z -> S; S [selected]"
+    row = estimate(graph, "P(Y)", sample, external_data=census, replicates=20_000).row(Y=1)
+    assert row.high - row.low == pytest.approx(3.92 * np.sqrt(0.4 * 0.6 / 4 / 20), rel=0.03)
+
+
+def test_a_stratum_with_cases_and_no_controls_is_named_and_widens_the_interval():
+    z, x, y = np.indices((2, 2, 2)).reshape(3, -1)
+    data = {"Z": z, "X": x, "Y": y, "n": [600, 100, 100, 80, 30, 8, 0, 2]}
+    graph = "Z -> X -> Y -> S; Z -> Y; S [selected]"
+    found = estimate(graph, "P(Y | do(X))", data, weight="n", prevalence="P(Y=1) = 0.1%")
+    row = found.row(X=1, Y=1)
+    assert row.low < 0.004 < 0.04 < row.estimate  # one control there would give 0.003
+    assert "X=1 and Z=1" in found.notes[0]

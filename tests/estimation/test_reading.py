@@ -186,7 +186,15 @@ def test_external_data_in_any_form(external):
 
 
 @pytest.mark.parametrize(
-    "text", ["P(region=Süd) = 14", "P(region=South) = 0.2", "region 0.2", "", "region=Süd: 1/0"]
+    "text",
+    [
+        "P(region=Süd) = 14",
+        "P(region=South) = 0.2",
+        "region 0.2",
+        "",
+        "region=Süd: 1/0",
+        "region=Süd: 1.200 of 6000",
+    ],
 )
 def test_bad_prevalences(text):
     with pytest.raises(InputError, match="prevalence"):
@@ -256,3 +264,75 @@ def test_thousands_are_read_once_the_decimal_mark_is_known():
 def test_a_deadline_stops_the_work():
     with pytest.raises(OutOfTime):
         run(CLEAN, deadline=Deadline(0))
+
+
+@pytest.mark.parametrize("name", ["w1", "w_final", "SAMPWT1", "iptw", "raked", "fexp", "Anzahl", "OBS_VALUE"])
+def test_weights_are_noticed_by_their_usual_names(name):
+    with pytest.raises(InputError, match=f"--weight {name}"):
+        estimate(GRAPH, "P(vote)", FRAME.rename(columns={"w": name}))
+
+
+def test_a_table_is_noticed_beside_other_columns_of_numbers():
+    census = {"region": ["Süd", "Nord"] * 2, "sex": [1, 1, 2, 2], "2010": [1, 2, 3, 4], "2020": [5, 6, 7, 8]}
+    with pytest.raises(InputError, match="--external-weight 2010"):
+        estimate(GRAPH, "P(vote)", FRAME, weight="w", external_data=census)
+
+
+@pytest.mark.parametrize("name", ["wt_pop", "weight_total", "population"])
+def test_survey_weights_keep_their_noise_whatever_their_name(name, clean):
+    assert sum(numbers(run(Data(FRAME.rename(columns={"w": name}), name))), ()) == clean
+
+
+def test_shares_must_be_of_the_whole():
+    census = Data({"region": ["Süd", "Nord"] * 2, "sex": [1, 1, 2, 2], "pct": [10, 90, 30, 70]}, "pct")
+    with pytest.raises(InputError, match="add up to 200"):
+        estimate(GRAPH, "P(vote)", FRAME, weight="w", external_data=census)
+
+
+def test_a_sample_of_shares_says_that_its_noise_is_left_out():
+    sample = {"region": ["Süd", "Nord"] * 2, "vote": [0, 0, 1, 1], "share": [0.1, 0.2, 0.3, 0.4]}
+    assert "--size" in run(Data(sample, "share")).notes[0]
+    assert not run(Data(sample, "share", size=100)).notes
+
+
+def test_thousands_beside_tabs_are_not_taken_for_decimals():
+    with pytest.raises(InputError, match=r"1\.200 may be a decimal"):
+        run(CLEAN, "region\tn\nSüd\t300\nNord\t1.200\n".encode())
+
+
+def test_a_margin_is_told_from_a_level_by_its_size():
+    frame = pd.DataFrame({"id": [1, 2, 3], "Y": ["partial", "revision", "total"]})
+    with pytest.raises(InputError, match="row of totals"):
+        estimate("Y; S [selected]", "P(Y)", frame.assign(n=[10, 20, 30]), weight="n")
+    found = estimate("Y; S [selected]", "P(Y)", frame.assign(n=[10, 20, 70]), weight="n")
+    assert found.row(Y="total").estimate == pytest.approx(0.7)
+
+
+def test_a_title_may_be_a_variables_name(clean):
+    assert sum(numbers(run(CLEAN, "Region,\nregion,n\nSüd,200\nNord,800\n".encode())), ()) == clean
+
+
+@pytest.mark.parametrize(
+    ("text", "reading"),
+    [
+        ("1,200 of 6,000", "typed"),
+        ("20,000 per 100,000", "typed, taken as exact"),
+        ("0,2", "typed, taken as exact"),
+    ],
+)
+def test_a_prevalence_may_have_marks_between_thousands(text, reading):
+    found = estimate(GRAPH, "P(vote)", FRAME, weight="w", prevalence=f"P(region=Süd) = {text}")
+    assert (found.row(vote="Yes").estimate, found.sources[1].reading) == (pytest.approx(TRUTH), reading)
+
+
+def test_what_is_not_found_or_not_used_is_named():
+    with pytest.raises(InputError, match="no column q8"):
+        run(Data(FRAME, "w", columns={"vote": "q8"}))
+    assert "no column for region" in run(FRAME.rename(columns={"region": "area"})).notes[0]
+    assert "no use of the prevalence of region" in run(FRAME, prevalence="P(region=Süd) = 0.9").notes[0]
+
+
+def test_controls_and_the_unexposed_are_the_reference():
+    table = {"X": ["exposed", "unexposed"] * 2, "Y": ["case"] * 2 + ["control"] * 2, "n": [90, 120, 80, 320]}
+    (row,) = estimate("X -> Y -> S; S [selected]", "OR(Y, X)", table, weight="n").rows
+    assert (row.at, row.estimate) == ({"Y": "case", "X": "exposed"}, pytest.approx(3))

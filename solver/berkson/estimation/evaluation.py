@@ -17,10 +17,9 @@ from berkson import limits
 from berkson.core.factors import Factor, fewest_neighbours_first
 from berkson.core.formula import Formula, Node, Probability, Product, Ratio, Sum
 from berkson.estimation.data.counting import Codes, Floats
-from berkson.estimation.study import Draws, Study, combined
+from berkson.estimation.study import ANY_OTHER, Draws, Study, combined
 
 _UNBOUNDED = 1e30  # finite, so that a weight of 0 times it is 0
-_ANY_OTHER = "(any other)"
 
 
 class Evaluator:
@@ -65,7 +64,7 @@ class Evaluator:
         for v, state in zip(names, np.unravel_index(index, self.study.shape(names)), strict=True):
             group, seen = self._fused.get(v, ([v], np.arange(len(self.study.levels[v]))[None]))
             known = state < seen.shape[1]
-            at |= self._unfused.cell(group, seen[:, state]) if known else dict.fromkeys(group, _ANY_OTHER)
+            at |= self._unfused.cell(group, seen[:, state]) if known else dict.fromkeys(group, ANY_OTHER)
         return at
 
     def empty_cells(self) -> Iterator[tuple[Probability, int]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -17,6 +18,11 @@ from berkson.estimation.data.spelling import level_key
 from berkson.estimation.inputs import Settings
 from berkson.estimation.result import Cell, Row
 from berkson.estimation.study import Draws, Study
+
+_BASELINE = re.compile(
+    r"no|none|never|controls?|placebo|healthy|negative|un(exposed|treated|vaccinated)"
+    r"|(no|non|not|never)[ _-].+"
+)
 
 
 @dataclass(frozen=True)
@@ -150,10 +156,11 @@ def interval(replicates: Floats, confidence: float) -> tuple[float, float]:
 
 
 def reference(study: Study, variable: str, settings: Settings) -> int:
-    """The level that the others are compared with: the first, unless the caller names one."""
+    """The level that the others are compared with: the caller's, or one such as "control", or the first."""
+    levels = study.levels[variable]
     if variable not in settings.reference:
-        return 0
-    wanted, levels = str(settings.reference[variable]), study.levels[variable]
+        return next((i for i, level in enumerate(levels) if _BASELINE.fullmatch(level_key(level))), 0)
+    wanted = str(settings.reference[variable])
     found = [i for i, level in enumerate(levels) if level == wanted]
     found += [i for i, level in enumerate(levels) if level_key(level) == level_key(wanted)]
     if not found:

@@ -27,7 +27,8 @@ from berkson.estimation.models import model_estimate, model_terms
 from berkson.estimation.odds import odds_estimate, sample_formula
 from berkson.estimation.result import Estimate, Row, Worlds
 from berkson.estimation.rows import Grid
-from berkson.estimation.tables import table_estimate
+from berkson.estimation.study import ANY_OTHER
+from berkson.estimation.tables import lopsided, table_estimate
 from berkson.graph.graph import as_names
 from berkson.limits import Deadline
 
@@ -126,6 +127,11 @@ class _Job:
             study = sources.study(terms, outcome if linear and outcome in numeric else None, numeric)
             late = {v for v in undecided if v not in numeric and is_measurement(study.levels[v])}
             if not late:
+                if outcome not in numeric and len(study.levels[outcome]) == 1:
+                    # 20 of 20 in a sample is not a certainty.
+                    study = replace(
+                        study, levels={**study.levels, outcome: [*study.levels[outcome], ANY_OTHER]}
+                    )
                 return Grid(study, query, settings, outcome in numeric, self._in_sample)
             numeric |= late
 
@@ -139,8 +145,12 @@ class _Job:
                 self._sources.note("An odds ratio is left blank where its table has an empty cell.")
         else:
             found = self._tabled(formula)
-        if all(row.low is None for row in found.rows):
-            self._sources.note("Shares have no interval without the number of units behind them (--size N).")
+        if self._sources.exact_sample:
+            self._sources.note(
+                "The sample is read as shares, so no interval has its noise without its size (--size N)."
+            )
+        if unused := self._sources.unused:
+            self._sources.note(f"The estimate makes no use of {listed(unused)}.")
         return replace(found, sources=self._sources.read)
 
     def _odds(self, formula: Formula, query: Query) -> tuple[list[Row], list[Row]]:
@@ -169,6 +179,11 @@ class _Job:
             self._sources.note(f"The formula needs cells with no data, so a range is given{extremes}.")
             if adjustable:
                 self._sources.note(_TRY_A_MODEL.capitalize() + ".")
+        if strata := lopsided(formula, grid):
+            self._sources.note(
+                f"The sample has only one outcome at {listed(strata)}. The formula takes that as certain, so "
+                "the estimate can be far off: go by the interval, or merge levels."
+            )
         found = replace(self._result, rows=tuple(rows), contrasts=tuple(contrasts))
         return replace(found, empty_cells=tuple(cells), empty_share=share)
 
@@ -192,6 +207,10 @@ class _Job:
     def unrecovered(self) -> Estimate:
         problem, query, sources = self._problem, self._query, self._sources
         found = replace(self._result, suggestions=self._suggestions())
+        if absent := problem.graph.observed.difference(sources.layouts[0].variables):
+            sources.note(
+                f"The sample has no column for {listed(absent)} (--column VARIABLE=COLUMN names one)."
+            )
         if not self._in_sample:
             return found
         if query.kind is Kind.ODDS_RATIO:

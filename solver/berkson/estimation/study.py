@@ -21,7 +21,9 @@ from berkson.estimation.data.counting import Codes, Floats, Mask
 from berkson.estimation.inputs import Settings
 from berkson.limits import Deadline
 
+ANY_OTHER = "(any other)"  # stands for the levels that the data do not show
 _CHUNK = 2**21  # numbers in one array of replicates
+_LEAST_KEPT = 0.1  # of the units in a stratum of one or two
 _WORK = 2**26  # numbers in all replicates, past which there are fewer of them
 
 
@@ -123,6 +125,21 @@ class Study:
         if self.averaged or math.prod(self.shape(outcome)) > 16:
             return self
         return replace(self, tallies=tuple(self._smoothed(tally, outcome, by) for tally in self.tallies))
+
+    def stratified(self, outcome: Sequence[str]) -> Study:
+        """The study with the noise that the outcome's shares have within small strata of the sample.
+
+        From n units the bootstrap gives a share the variance pq / (n + 1), where pq / (n - 1) is unbiased.
+        Counting each stratum as two units fewer makes up the difference.
+        """
+        sample = self.tallies[0]
+        if self.averaged or not sample.variance.any():
+            return self
+        others = [own for v, own in sample.codes.items() if v not in outcome]
+        stratum = combined([*others, sample.selected.astype(np.intp)], len(sample.weight))
+        units = np.bincount(stratum, sample.weight) ** 2 / np.bincount(stratum, sample.variance)
+        kept = np.where(sample.selected, np.maximum(1 - 2 / units, _LEAST_KEPT)[stratum], 1)
+        return replace(self, tallies=(replace(sample, variance=sample.variance / kept), *self.tallies[1:]))
 
     def _smoothed(self, tally: Tally, outcome: Sequence[str], by: Sequence[str]) -> Tally:
         if not tally.variance.any() or not tally.codes.keys() >= set(outcome):

@@ -9,10 +9,10 @@ import numpy as np
 
 from berkson.core.formula import Formula, Probability
 from berkson.estimation.data.counting import Floats
-from berkson.estimation.evaluation import Evaluator
+from berkson.estimation.evaluation import Evaluator, is_linear
 from berkson.estimation.result import EmptyCell, Row
 from berkson.estimation.rows import Grid
-from berkson.estimation.study import Draws
+from berkson.estimation.study import Draws, Study, combined
 from berkson.limits import Deadline
 
 _ROUNDING = 1e-10
@@ -27,7 +27,7 @@ def table_estimate(
     query, study = grid.query, grid.study
     evaluator = Evaluator(formula, study, query.variables)
     point = _probabilities(evaluator, grid, study.observed)
-    smooth = Evaluator(formula, study.smoothed(query.outcome, grid.context), query.variables)
+    smooth = Evaluator(formula, _to_redraw(formula, grid), query.variables)
     replicates = smooth.study.replicated(
         lambda draws: grid.measured(_probabilities(smooth, grid, draws)),
         evaluator.size,
@@ -40,6 +40,39 @@ def table_estimate(
         _needed(evaluator, grid, deadline) if share else [],
         share,
     )
+
+
+def _to_redraw(formula: Formula, grid: Grid) -> Study:
+    """The study as the bootstrap should see it, given that the covariates cut it into small strata."""
+    study, outcome = grid.study, grid.query.outcome
+    if (covariates := _covariates(grid)) and _mixes(formula, grid):
+        return study.smoothed(outcome, grid.context).stratified(outcome)
+    return study.smoothed(outcome, [*grid.context, *covariates])  # for any `lopsided` strata
+
+
+def lopsided(formula: Formula, grid: Grid) -> list[str]:
+    """The strata that lack one of two outcomes, if the formula reweights the outcome.
+
+    Bayes' rule gives a stratum with cases and no controls a risk of 1, however rare the illness.
+    """
+    if not (grid.in_sample and grid.shape[1] == 2 and _covariates(grid)) or _mixes(formula, grid):
+        return []
+    sample = grid.study.tallies[0]
+    names = [v for v in sample.codes if v not in grid.query.outcome]
+    cells = np.flatnonzero(sample.selected)
+    stratum = combined([sample.codes[v][cells] for v in names], len(cells))
+    return [
+        " and ".join(f"{v}={grid.study.levels[v][sample.codes[v][i]]}" for v in names)
+        for i in cells[np.bincount(stratum)[stratum] == 1]
+    ]
+
+
+def _covariates(grid: Grid) -> list[str]:
+    return [v for v in grid.study.tallies[0].codes if v not in grid.query.variables]
+
+
+def _mixes(formula: Formula, grid: Grid) -> bool:
+    return all(is_linear(formula, v) for v in grid.query.outcome)
 
 
 def _probabilities(

@@ -15,14 +15,19 @@ from berkson.estimation.data.spelling import level_key, name_key
 from berkson.graph.graph import Graph
 
 MANY_VALUES = 25  # a numeric variable with more is a measurement, and not a set of codes
+_ROUNDING = 0.05  # of a total of shares
 
 _COUNT = re.compile(
-    r"^(n|f|num|number|units|persons|people|n_\w+)$|(^|_)(counts?|cnt|freq|frequency|total|pop|population)$"
+    r"^(n|f|num|number|units|persons|people|obs|obs_value|anzahl|effectif|n_\w*|ncases|ncontrols)$"
+    r"|(^|_)(counts?|cnt|freq|frequency|total|pop|population)$"
 )
 _SHARE = re.compile(
     r"(^|_)(shares?|prop|proportion|pct|percent|percentage|prob|probability|prevalence)$|^[p%]$"
 )
-_WEIGHT = re.compile(r"weight|wgt|wght|gewicht|poids|peso|pond|waga|wts?$|^wt_?[a-z]|^(w|[psfd]w|ipw|ipcw)$")
+_WEIGHT = re.compile(
+    r"weight|wgt|wght|gewicht|poids|peso|pond|waga|wts?\d?$|^wt_?[a-z]|^w\d$|(^|_)w(_|$)"
+    r"|^([psfd]w|s?ip[cts]?w|raked|factor|fexp|expansion)$"
+)
 
 
 class Unit(enum.Enum):
@@ -47,9 +52,6 @@ class Layout:
 
     def mark(self, column: int) -> str:
         return _mark(self.sheet, column)
-
-    def title(self, column: int) -> str:
-        return listed([self.sheet.header[column].strip()])
 
 
 def is_measurement(values: Collection[str]) -> bool:
@@ -114,11 +116,9 @@ def _mark(sheet: Sheet, column: int) -> str:
     if sheet.typed[column]:
         return "."
     try:
-        return sheet.data.decimal or spelling.decimal_mark(_values(sheet, column), sheet.separator == ";")
+        return sheet.data.decimal or spelling.decimal_mark(_values(sheet, column), sheet.separator not in ",")
     except InputError as error:
-        raise sheet.error(
-            f"in the column {listed([sheet.header[column].strip()])}, {error}", error.reason
-        ) from None
+        raise sheet.error(f"in the column {sheet.title(column)}, {error}", error.reason) from None
 
 
 def _is_table(sheet: Sheet, by: Iterable[int]) -> bool:
@@ -132,8 +132,13 @@ def _is_table(sheet: Sheet, by: Iterable[int]) -> bool:
 
 
 def _tabulates(sheet: Sheet, column: int, used: Sequence[int]) -> bool:
-    others = [i for i in range(len(sheet.header)) if i != column]
-    return _is_table(sheet, used) or (len(others) < 20 and _is_table(sheet, others))
+    """Whether the file is a table by the graph's variables, or by those and others that the graph lacks."""
+    if _is_table(sheet, used):
+        return True
+    others = [i for i in range(len(sheet.header)) if i != column and i not in used]
+    return len(others) < 20 and _is_table(
+        sheet, [*used, *(i for i in others if 2 * len(_values(sheet, i)) <= len(sheet.first))]
+    )
 
 
 def _refuse_undeclared(sheet: Sheet, used: Sequence[int]) -> None:
@@ -159,9 +164,18 @@ def _unit(sheet: Sheet, column: int, used: Sequence[int]) -> Unit:
     if sheet.data.count:
         return Unit.COUNTS
     title, mark, values = name_key(sheet.header[column]), _mark(sheet, column), _values(sheet, column)
-    if _SHARE.search(title) or any("%" in value for value in values):
-        return Unit.SHARES
-    if _COUNT.search(title) or _tabulates(sheet, column, used):
-        numbers = (spelling.number(value, mark) for value in values)
-        return Unit.COUNTS if all(n == int(n) for n in numbers if n is not None) else Unit.SHARES
-    return Unit.WEIGHTS
+    shares = _SHARE.search(title) or any("%" in value for value in values)
+    counts = _COUNT.search(title) and not _WEIGHT.search(title)
+    if shares and sheet.whole:
+        total = sum(spelling.number(row[column].strip().removesuffix("%"), mark) or 0 for row in sheet.first)
+        if any(math.isclose(total, whole, rel_tol=_ROUNDING) for whole in (1, 100)):
+            return Unit.SHARES
+        message = (
+            f"the shares in {sheet.title(column)} add up to {total:.4g}, and not to 1 or 100%: "
+            "give each row's share of the whole, or call the column weight"
+        )
+        raise sheet.error(message, "BAD_WEIGHT")
+    table = _tabulates(sheet, column, used)
+    if (counts or table) and all(n == int(n) for v in values if (n := spelling.number(v, mark))):
+        return Unit.COUNTS
+    return Unit.SHARES if table else Unit.WEIGHTS

@@ -13,6 +13,7 @@ from berkson import limits
 from berkson.errors import listed
 from berkson.estimation.data import spelling
 from berkson.estimation.data.columns import Layout, Unit
+from berkson.estimation.data.files import TOTALS
 
 Floats = NDArray[Any]
 Codes = NDArray[np.intp]
@@ -77,7 +78,7 @@ def count(layout: Layout, columns: Mapping[int, str], averaged: int | None = Non
         found = _grouped(layout, f"{table} WHERE {sheet.not_blank}", keys, sums)
         texts = {key: Column.of(found[key]) for key in keys}
     numbers = np.column_stack([np.ma.filled(found[f"s{i}"], np.nan) for i in range(len(sums))])
-    _refuse_bad_rows(layout, texts, numbers[:, 0])
+    _refuse_bad_rows(layout, texts, numbers)
     if averaged is not None:
         numbers[:, 3:] = _moments(numbers, origin)
     return Counts(table, columns, {i: texts[f"k{i}"] for i in columns}, numbers)
@@ -103,10 +104,12 @@ def _number_sql(layout: Layout, column: int) -> str:
     group = "." if mark == "," else ","
     text = f"replace(regexp_replace(c{column}::VARCHAR, '[\\s\\pZ]+$|^[\\s\\pZ]+|%$', '', 'g'), '−', '-')"
     shape = f"[+-]?(\\d*|[1-9]\\d{{0,2}}([{group}\\pZ]\\d{{3}})+)([{mark}]\\d*)?([eE][+-]?\\d+)?"
-    plain = f"replace(regexp_replace({text}, '[{group}\\pZ]', '', 'g'), ',', '.')"
-    careful = f"CASE WHEN regexp_full_match({text}, '{shape}') THEN TRY_CAST({plain} AS DOUBLE) END"
+    # `text` appears once, or DuckDB would hoist it out of the coalesce and compute it for every row.
+    careful = (
+        f"replace(regexp_replace(regexp_extract({text}, '^{shape}$'), '[{group}\\pZ]', '', 'g'), ',', '.')"
+    )
     quick = f"c{column}" if mark == "." else f"replace(replace(c{column}, '.', '?'), ',', '.')"
-    return f"coalesce(TRY_CAST({quick} AS DOUBLE), {careful})"
+    return f"coalesce(TRY_CAST({quick} AS DOUBLE), TRY_CAST({careful} AS DOUBLE))"
 
 
 def _grouped(layout: Layout, table: str, keys: Mapping[str, str], sums: Sequence[str]) -> Any:
@@ -123,21 +126,29 @@ def _grouped(layout: Layout, table: str, keys: Mapping[str, str], sums: Sequence
     return found
 
 
-def _refuse_bad_rows(layout: Layout, texts: Mapping[str, Column], rows: Floats) -> None:
-    if rows[texts["totals"].where(lambda text: text == "true")].sum() == 1:
-        raise layout.sheet.error(
-            "it has a row of totals, which would be counted twice: remove it", "TOTAL_ROW"
-        )
+def _refuse_bad_rows(layout: Layout, texts: Mapping[str, Column], numbers: Floats) -> None:
+    rows, weight = numbers[:, :2].T
+    labelled = rows[texts["totals"].where(lambda text: text == "true")].sum() == 1
+    if labelled or (layout.weight is not None and any(_has_margin(own, weight) for own in texts.values())):
+        message = "it has a row of totals, which would be counted twice: remove it"
+        raise layout.sheet.error(message, "TOTAL_ROW")
     if layout.weight is not None and (bad := [text[1:] for text in texts["bad"].spellings if text]):
         kind = "a whole number" if layout.unit is Unit.COUNTS else "a number"
         message = (
-            f"the weight {layout.title(layout.weight)} must be {kind} from 0 in every row, with "
+            f"the weight {layout.sheet.title(layout.weight)} must be {kind} from 0 in every row, with "
             f"{layout.mark(layout.weight)} as its decimal mark (--decimal), but it holds "
             f"{listed(text.strip() or 'an empty cell' for text in bad)}"
         )
         raise layout.sheet.error(message, "BAD_WEIGHT")
 
 
+def _has_margin(column: Column, weight: Floats) -> bool:
+    """Whether a level such as Total weighs as much as the others together. A hip replacement may be total."""
+    margin = column.where(lambda text: text.strip().lower() in (*TOTALS, "all"))
+    return bool(margin.any() and np.isclose(weight[margin].sum(), weight[~margin].sum(), rtol=0.01))
+
+
+@np.errstate(invalid="ignore")  # an infinite value, which is refused by name later
 def _moments(numbers: Floats, origin: float) -> Floats:
     _, weight, square, total, square_total, square_square, least, most = numbers.T
     mean = total / np.where(weight > 0, weight, np.nan)

@@ -29,12 +29,12 @@ from berkson.estimation.inputs import Data
 from berkson.limits import Deadline
 
 FIRST_ROWS = 5_000  # enough to tell what a column holds
+TOTALS = ("total", "totals", "total:", "grand total", "sum")
 _TITLE_ROWS = 100
 _REJECTS = 10_000
 _NUMBER_TYPES = ("double", "float", "decimal", "bigint", "integer", "smallint", "tinyint")
 _COPIED_BYTES = 2**26
 _NAME_ENCODING = "name its encoding (--encoding cp1252 for Windows)"
-_TOTALS = "('total', 'totals', 'total:', 'grand total', 'sum')"
 
 
 def needs(package: str) -> Any:
@@ -89,6 +89,9 @@ class Sheet:
             message = re.sub(r"--(?=weight|decimal|encoding|sheet)", "--external-", message)
         return InputError(f"{listed([self.name])}: {message}", reason)
 
+    def title(self, column: int) -> str:
+        return listed([self.header[column].strip()])
+
     @property
     def _first_rows(self) -> int:
         return min(FIRST_ROWS, 500_000 // len(self.header))
@@ -104,7 +107,7 @@ class Sheet:
     def totals(self) -> str:
         """SQL: whether a row is labelled as a spreadsheet's totals are."""
         # The first test spares the many rows that start with a number.
-        return f"CASE WHEN c0 >= 'G' THEN lower(c0) IN {_TOTALS} END" if self.separator else "false"
+        return f"CASE WHEN c0 >= 'G' THEN lower(c0) IN {TOTALS} END" if self.separator else "false"
 
     def fetch(self, sql: str) -> list[tuple[Any, ...]]:
         with self.reading() as database:
@@ -214,7 +217,7 @@ class Sheet:
             try:
                 for i, row in enumerate(itertools.islice(rows, _TITLE_ROWS)):
                     limits.DATA_COLUMNS.enforce(len(row))
-                    found += [(self._matches(row), len(row), -i, separator, row)] * any(row)
+                    found += [(self._matches(row), sum(map(bool, row)), -i, separator, row)] * any(row)
             except csv.Error:
                 continue
         if not found:

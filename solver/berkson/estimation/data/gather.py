@@ -12,7 +12,7 @@ from berkson.core.formula import Probability
 from berkson.core.term import Names
 from berkson.errors import InputError, listed
 from berkson.estimation.data import levels, spelling
-from berkson.estimation.data.columns import Layout, Unit
+from berkson.estimation.data.columns import Layout, Unit, find
 from berkson.estimation.data.counting import Codes, Column, Counts, Floats, Mask, count, unsplit_sql
 from berkson.estimation.data.files import Sheet
 from berkson.estimation.data.prevalence import Prevalence
@@ -60,6 +60,11 @@ class Sources:
         self.notes: dict[str, None] = {}
         self.read: tuple[Source, ...] = ()
         sample = layouts[0]
+        titles = {spelling.name_key(title) for layout in layouts for title in layout.sheet.header}
+        for layout in layouts:
+            for column in layout.sheet.data.columns.values():
+                if spelling.name_key(column) not in titles:  # the pairs may be meant for another file
+                    find(layout.sheet, column)
         self.biased = frozenset(sample.variables if biased is None else graph.known(biased))
         self.require(self.biased & graph.observed)
         if not graph.selection and (sample.selected or settings.missing == "selection"):
@@ -67,10 +72,23 @@ class Sources:
         offered = [self._population(graph), *(frozenset(layout.variables) for layout in layouts[1:])]
         self.external = _narrowed([*offered, *(frozenset([v]) for v in prevalences)], graph, list(external))
 
+    @property
+    def exact_sample(self) -> bool:
+        """Whether the sample's noise is unknown, and so left out."""
+        layout = self.layouts[0]
+        return layout.unit is Unit.SHARES and not (layout.sheet.data.size or layout.sheet.data.census)
+
+    @property
+    def unused(self) -> list[str]:
+        """The data sets that the last study did not read."""
+        names = [*(own.sheet.name for own in self.layouts[1:]), *(own.name for own in self._prevalences)]
+        return [name for name in names if all(name != source.name for source in self.read)]
+
     def require(self, variables: Iterable[str]) -> None:
         sample = self.layouts[0]
         if absent := set(variables).difference(sample.variables):
             message = f"it has no column for {listed(absent)} (--column VARIABLE=COLUMN names one)"
+            message += "; a table of counts needs a row for each cell" * (sample.weight is not None)
             raise sample.sheet.error(message, "NO_COLUMN")
 
     def first_values(self, v: str) -> list[str]:
@@ -126,7 +144,7 @@ class Sources:
                 or not (named or {*keys} <= {"0", "1"})
             ):
                 message = (
-                    f"the column {layout.title(i)} must say which rows are in the sample, and it "
+                    f"the column {layout.sheet.title(i)} must say which rows are in the sample, and it "
                     f"holds {listed(s.strip() or 'empty cells' for s in spelt)} (--selected COLUMN=LEVEL)"
                 )
                 raise layout.sheet.error(message, "BAD_SELECTION")
@@ -244,9 +262,7 @@ class Sources:
         weight = np.array(list(shares.values()))
         numbers = np.column_stack([np.ones(len(weight)), weight, weight / (prevalence.size or np.inf)])
         column = Column(list(shares), np.arange(len(shares)))
-        return Counted(
-            f"the prevalence of {v}", {v: column}, numbers, weight > 0, np.zeros(len(weight), bool)
-        )
+        return Counted(prevalence.name, {v: column}, numbers, weight > 0, np.zeros(len(weight), bool))
 
     def _described(
         self,
@@ -260,7 +276,7 @@ class Sources:
             if i < len(self.layouts):
                 layout, rows = self.layouts[i], own.numbers[:, 0]
                 reading = layout.unit.value + (
-                    "" if layout.weight is None else f" in {layout.title(layout.weight)}"
+                    "" if layout.weight is None else f" in {layout.sheet.title(layout.weight)}"
                 )
             if not own.numbers[:, 2].any():
                 reading += ", taken as exact"

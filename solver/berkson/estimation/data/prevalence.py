@@ -5,14 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 
 from berkson import limits
 from berkson.errors import InputError, listed
 from berkson.estimation.data.spelling import level_key, number
 
+_COUNT = r"\d++(?:,\d{3})*+(?:\.\d{1,2})?+"  # 1.200 could be either, so it is neither
 _ENTRY = re.compile(
     r"[\s,;]*+(?:P\s*+\(([^=]++)=(.+?)\)\s*+=|([^=]++)=([^:]++):)"
-    r"\s*+((?:\d++(?:[.,]\d++)?|\.\d++)(?:e-?\d++)?)\s*+(?:(%)|(of|/)\s*+(\d++))?[\s,;]*+",
+    rf"\s*+(?:({_COUNT})\s*+(of|per|/)\s*+({_COUNT})|((?:\d++(?:[.,]\d++)?|\.\d++)(?:e-?\d++)?)\s*+(%)?)"
+    r"(?![\d.])[\s,;]*+",
     re.IGNORECASE,
 )
 _ROUNDING = 0.011
@@ -23,6 +26,10 @@ class Prevalence:
     variable: str
     shares: dict[str, float] = field(default_factory=dict)
     size: float | None = None  # the units behind it; without them it has no sampling noise
+
+    @property
+    def name(self) -> str:
+        return f"the prevalence of {self.variable}"
 
     def completed(self, levels: Sequence[str]) -> dict[str, float]:
         """The shares, with what is left over given to the one level of `levels` that has none."""
@@ -48,16 +55,25 @@ def parse_prevalences(texts: Iterable[str]) -> Mapping[str, Prevalence]:
         at = 0
         while at < len(text) or not at:
             entry = _ENTRY.match(text, at)
-            value = number(entry[5].replace(",", ".")) if entry else None
-            if not entry or value is None or (entry[8] and not float(entry[8])):
-                message = f"write a prevalence as P(Y=1) = 0.14, or 14%, or 571 of 4028, not {listed([text])}"
+            part, whole = _fraction(entry) if entry else (None, None)
+            if not entry or part is None or not whole:
+                message = (
+                    "write a prevalence as P(Y=1) = 0.14, or 14%, or 140 per 1000, or 571 of 4028, "
+                    f"not {listed([text])}"
+                )
                 raise InputError(message, "BAD_PREVALENCE")
             variable, level = ((entry[i] or entry[i + 2]).strip().strip('"') for i in (1, 2))
             prevalence = found.setdefault(variable, Prevalence(variable))
             if level_key(level) in map(level_key, prevalence.shares):
                 raise InputError(f"{listed([f'{variable}={level}'])} is given twice", "BAD_PREVALENCE")
-            prevalence.shares[level] = float(value) / (100 if entry[6] else float(entry[8] or 1))
-            if entry[7] and entry[7] != "/":  # 1/3 is a fraction, and 1 of 3 is a count
-                prevalence.size = float(entry[8])
+            prevalence.shares[level] = float(part) / float(whole)
+            if entry[6] and entry[6].lower() == "of":  # 1/3 is a fraction, and 1 of 3 is a count
+                prevalence.size = float(whole)
             at = entry.end()
     return found
+
+
+def _fraction(entry: re.Match[str]) -> tuple[Decimal | None, Decimal | None]:
+    if entry[6]:
+        return number(entry[5]), number(entry[7])
+    return number(entry[8].replace(",", ".")), Decimal(100 if entry[9] else 1)

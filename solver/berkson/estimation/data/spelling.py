@@ -55,7 +55,7 @@ def looks_numeric(text: str) -> bool:
 
 
 def decimal_mark(values: Iterable[str], commas_likely: bool) -> str:
-    """The decimal mark that the values show. 1,234 shows none, and nor does 1.234 beside semicolons."""
+    """The decimal mark that the values show. 1,234 shows none, and nor does 1.234 if `commas_likely`."""
     doubtful = ""
     for value in map(str.strip, values):
         if marks := [c for c in value if c in ".,"] if looks_numeric(value) else []:
