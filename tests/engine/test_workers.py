@@ -1,3 +1,5 @@
+import contextlib
+import gc
 import itertools
 import operator
 import os
@@ -6,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -97,6 +100,26 @@ def test_memory_is_capped_with_room_for_numpy_and_z3():
     with pytest.raises(LimitError, match="memory"):
         call(bytearray, limits.WORKER_BYTES.most)
     assert call(abs, -1) == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux caps address space")
+def test_memory_that_one_call_kept_is_not_charged_to_the_next():
+    take = f"import mmap; mmap.kept = mmap.mmap(-1, {limits.WORKER_BYTES.most * 3 // 5})"
+    call(exec, take)
+    call(exec, take)
+
+
+def test_a_failed_call_lets_go_of_its_arguments():
+    argument = {1}
+    held = weakref.ref(argument)
+    gc.disable()
+    try:
+        with contextlib.suppress(TypeError):
+            call(abs, argument)
+        del argument
+        assert held() is None
+    finally:
+        gc.enable()
 
 
 def test_a_full_queue_refuses_at_once_and_cancelling_empties_it(monkeypatch):

@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import atexit
 import contextlib
+import mmap
 import os
 import pickle
 import queue
@@ -59,7 +60,10 @@ def run(function: Callable[[*Arguments], Result], *args: *Arguments, deadline: D
             limits.WORKER_BYTES.enforce(float("inf"))
     if succeeded:
         return cast(Result, value)
-    raise value
+    try:
+        raise value
+    finally:
+        del value  # or the error and this frame would hold each other, and the request with them
 
 
 def send(pipe: IO[bytes], message: bytes) -> None:
@@ -109,6 +113,15 @@ class Worker:
                     raise WorkerLost("the worker process died before it answered")
                 return reply
 
+    @property
+    def swollen(self) -> bool:
+        """Allocators keep address space once they have it, and it counts against the next caller's cap."""
+        try:
+            with open(f"/proc/{self.process.pid}/statm", "rb") as sizes:
+                return int(sizes.read().split()[0]) * mmap.PAGESIZE > limits.WORKER_BYTES.most // 2
+        except OSError:
+            return False
+
     def stop(self) -> None:
         """Give it a moment to collect its own child, then kill it."""
         with contextlib.suppress(OSError):
@@ -153,6 +166,8 @@ class Pool:
                 worker = Worker(self.niceness)
                 self._workers.add(worker)
             yield worker
+            if worker.swollen:
+                self._dismiss(worker)
         except BaseException:
             if worker:
                 self._dismiss(worker)
