@@ -52,7 +52,8 @@ class HttpSide:
         self._routes = Starlette(
             routes=[
                 *(Route(m.path, partial(self._answer, m.name), methods=["POST"]) for m in METHODS.values()),
-                Route(f"/{SERVICE.full_name}/{{method}}", _no_such_method, methods=["GET", "POST"]),
+                Route(f"/{SERVICE.full_name}/{{method}}", _no_such_method),
+                Route("/{path:path}", _no_such_method, methods=["POST"]),
                 Route("/healthz", self._health),
                 Route("/metrics", self._metrics),
                 Mount("/", StaticFiles(directory=PAGE, html=True, check_dir=False)),
@@ -153,7 +154,7 @@ async def _cancel_on_disconnect(call: Call, request: Request) -> None:
 
 
 async def _no_such_method(request: Request) -> Response:
-    message = f"POST to one of {listed(METHODS, len(METHODS))}"
+    message = f"POST to /{SERVICE.full_name}/ and then one of {listed(METHODS, len(METHODS))}"
     return _refusal(Error(code="UNIMPLEMENTED", reason="UNKNOWN_METHOD", message=message))
 
 

@@ -90,10 +90,11 @@ def test_no_rpc_trips_over_an_empty_or_garbled_request(raw, web, method):
     assert "misspelt" in web.post(METHODS[method].path, json={"misspelt": 1}).json()["error"]["message"]
 
 
-def test_an_unknown_method_lists_the_known(web):
-    response = web.post(f"/{SERVICE.full_name}/ask", json={})
+@pytest.mark.parametrize("path", [f"/{SERVICE.full_name}/ask", "/Ask", "/"])
+def test_an_unknown_method_lists_the_known(web, path):
+    response = web.post(path, json={})
     assert response.status_code == 404
-    assert "AskBatch" in response.json()["error"]["message"]
+    assert f"/{SERVICE.full_name}/ and then one of Ask, AskBatch" in response.json()["error"]["message"]
 
 
 def test_limits_are_alike_on_both_transports(monkeypatch, raw, web, lemma):

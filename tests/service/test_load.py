@@ -152,17 +152,23 @@ def test_a_killed_worker_costs_only_its_own_request(searching, client, eventuall
     assert client.call(lemma, AskResponse).verdict
 
 
-def test_an_item_that_kills_its_worker_costs_no_other_item(monkeypatch, client, lemma):
+@pytest.mark.parametrize("padding", [0, work.HUGE_BYTES // 50])
+def test_an_item_that_kills_its_worker_costs_no_other_item(monkeypatch, client, web, lemma, padding):
     def run(function, job, deadline):
+        if function is work._split:
+            return function(job)
         if b"fatal" in job.body:
             return real_run(os._exit, 1, deadline=deadline)
         return work._perform_here(job, deadline)
 
     real_run = workers.run
     monkeypatch.setattr(workers, "run", run)
+    lemma.graph.text += " " * padding
     batch = AskBatchRequest(requests=[*[lemma] * 40, AskRequest(graph={"text": "fatal"}), *[lemma] * 19])
-    results = client.call(batch, AskBatchResponse).results
-    assert [result.error.reason for result in results] == [""] * 40 + ["WORKER_LOST"] + [""] * 19
+    response = client.call(batch, AskBatchResponse)
+    assert [result.error.reason for result in response.results] == [""] * 40 + ["WORKER_LOST"] + [""] * 19
+    by_http = web.post(METHODS["AskBatch"].path, content=write_json(batch), headers=JSON)
+    assert by_http.text == write_json(response)
 
 
 def test_stopping_turns_health_off_and_finishes_what_is_in_flight(monkeypatch, eventually, lemma):

@@ -98,8 +98,9 @@ def test_the_page_and_health_need_no_token(secure):
 
 def test_an_untrusted_certificate_is_refused(secure, lemma, tmp_path):
     other, _ = certificate(tmp_path)
-    with Client(secure[0].address, token="old-secret", ca_file=other) as client, pytest.raises(ServiceError):
-        client.call(lemma, AskResponse)
+    for ca_file, hint in ((other, "trusted certificate"), (None, "without TLS")):
+        with Client(secure[0].address, ca_file=ca_file) as client, pytest.raises(ServiceError, match=hint):
+            client.call(lemma, AskResponse)
 
 
 @pytest.mark.parametrize(

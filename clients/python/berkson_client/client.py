@@ -59,7 +59,7 @@ class Client:
                 "PLAINTEXT_TOKEN",
             )
         self.address = ",".join(host_and_port(*replica) for replica in replicas)
-        self._verify = verify
+        self._verify, self._tls = verify, tls
         self._headers = () if token is None else (("authorization", bearer(token)),)
         self._channel = open_channel(replicas, tls=tls, ca_file=ca_file)
         self._calls: dict[str, grpc.UnaryUnaryMultiCallable[bytes, bytes]] = {
@@ -152,7 +152,9 @@ class Client:
                     return read_error(Error.FromString(value))
         code, text = error.code().name, (error.details() or "")[:300]
         if code in ("UNAVAILABLE", "CANCELLED"):
-            return ServiceError(f"cannot reach a Berkson service at {self.address}: {text}")
+            # gRPC reports only the last address that it tried, which may hide a failed handshake.
+            hint = "with TLS and a trusted certificate (--ca-file)" if self._tls else "without TLS (--tls)"
+            return ServiceError(f"cannot reach a Berkson service at {self.address} {hint}: {text}")
         if code == "RESOURCE_EXHAUSTED" and "Concurrent RPC limit" in text:
             return BusyError("the server has too many calls in flight: try again shortly")
         if code == "DEADLINE_EXCEEDED":
