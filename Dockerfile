@@ -14,11 +14,13 @@ COPY . .
 RUN uv sync --locked --no-dev --no-editable $EXTRAS
 
 FROM python:3.13-slim-trixie
+# A killed worker's own child passes to process 1, which must collect it.
+RUN apt-get update && apt-get install -y --no-install-recommends tini && rm -rf /var/lib/apt/lists/*
 COPY --from=build /opt/berkson /opt/berkson
 # Beyond loopback, the service starts only with BERKSON_TOKEN or --allow-anonymous.
 ENV PATH=/opt/berkson/bin:$PATH BERKSON_HOST=0.0.0.0 BERKSON_HTTP_PORT=8080
 USER 10001:10001
 EXPOSE 50051 8080
 HEALTHCHECK --interval=15s --timeout=5s --start-period=15s CMD ["python", "-m", "berkson_cli.health"]
-ENTRYPOINT ["berkson"]
+ENTRYPOINT ["tini", "--", "berkson"]
 CMD ["serve"]
