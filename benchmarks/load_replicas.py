@@ -1,15 +1,23 @@
-"""One of two replicas ends in mid-run, and every answer must still arrive, once and in order."""
+"""A replica or a Dask worker ends in mid-run, and every answer must still arrive, once and in order."""
 
 from __future__ import annotations
 
+import logging
+import os
 import random
 import signal
+import subprocess
 import sys
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+
+import distributed
 
 from benchmarks.service_harness import easy_question, service
 from benchmarks.timing import print_table
+from berkson_api.mapping.json import write_json
 from berkson_api.v1.evidence_pb2 import AskResponse
 from berkson_api.v1.reasoner_pb2 import AskBatchRequest, AskBatchResponse
 from berkson_client import Client
@@ -42,11 +50,41 @@ def run(ending: signal.Signals, length: int) -> tuple[str, str, int, int, float]
     return ending.name, way, QUESTIONS, right, max(ms for _, ms in calls)
 
 
+def run_on_dask() -> tuple[int, int, int, float]:
+    """`berkson batch --dask`, against the same command on local cores."""
+    rng = random.Random(3)
+    addresses = {"dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
+    with (
+        tempfile.NamedTemporaryFile("w") as questions,
+        distributed.LocalCluster(
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", silence_logs=logging.CRITICAL, **addresses
+        ) as cluster,
+    ):
+        questions.writelines(write_json(easy_question(rng)[0]) + "\n" for _ in range(QUESTIONS))
+        questions.flush()
+        command = [sys.executable, "-m", "berkson_cli", "batch", questions.name]
+        expected = subprocess.run(command, capture_output=True, check=True).stdout.splitlines(keepends=True)
+        lines, times = [], []
+        with subprocess.Popen(
+            [*command, "--dask", cluster.scheduler_address], stdout=subprocess.PIPE
+        ) as batch:
+            for line in batch.stdout or ():
+                lines.append(line)
+                times.append(time.perf_counter())
+                if len(lines) == QUESTIONS // 2:
+                    os.kill(cluster.workers[0].pid, signal.SIGKILL)
+    same = sum(a == b and a.startswith(b'{"verdict"') for a, b in zip(lines, expected, strict=False))
+    return QUESTIONS, len(lines), same, 1000 * max(b - a for a, b in pairwise(times))
+
+
 def main() -> None:
     rows = [run(ending, length) for ending in (signal.SIGKILL, signal.SIGTERM) for length in (1, 100)]
     header = ["signal", "calls", "questions", "right and in order", "slowest call, ms"]
     print_table(f"One of two replicas ended half-way, with {CALLERS} callers", header, rows)
-    sys.exit(any(right != asked for _, _, asked, right, _ in rows))
+    on_dask = run_on_dask()
+    header = ["questions", "answers", "the same as on local cores, in order", "longest pause, ms"]
+    print_table("One of two Dask workers killed half-way through a batch", header, [on_dask])
+    sys.exit({*(right for _, _, _, right, _ in rows), *on_dask[:3]} != {QUESTIONS})
 
 
 if __name__ == "__main__":
