@@ -152,3 +152,18 @@ def test_estimates_stand_beside_the_command_that_gives_them(tmp_path):
         text = (tmp_path / name).read_text()
         assert level in text and "0.2500" in text and "0.8000" in text
     assert re.search("berkson estimate - .* --count n", text)
+
+
+def test_the_picture_of_a_no_shows_what_differs():
+    confounded = berkson.ask("U -> {X Y}; X -> Y; U [latent]", "P(Y | do(X))", no_selection=True)
+    assert "They differ only in what brings about Y" in report_html(confounded)
+    unmeasured = berkson.ask("X -> Y; X -> S", "P(Y | X)", selection=["S"], biased=["X"])
+    assert "The sample does not measure Y." in report_html(unmeasured)
+    idle = berkson.ask("{A B C Z} -> Y; Z -> S", "P(Y | A, B, C)", selection=["S"])
+    assert set(re.findall('title="(.)"', report_html(idle))) == {"A", "Z", "Y"}
+
+
+def test_a_free_variable_of_the_formula_is_explained_in_every_form():
+    napkin = berkson.ask("W -> Z -> X -> Y; W <-> X; W <-> Y", "P(Y | do(X))", no_selection=True)
+    for text in (str(napkin), report_html(napkin), answer_latex(napkin)):
+        assert "the same at every value of Z" in text

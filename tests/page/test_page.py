@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from urllib.parse import parse_qsl, urlsplit
 from xml.etree import ElementTree
 
@@ -184,14 +186,37 @@ def test_audits_and_links(visit):
         assert again.input_value(field) == page.input_value(field)
 
 
+def test_an_audit_takes_two_models_and_shows_the_model_that_refutes_a_formula(visit):
+    chances = {"variable": "S", "parents": ["Y"], "probabilities": [0.8, 0.2, 0.2, 0.8]}
+    shares = {"variable": "Y", "probabilities": ["1/5", "4/5"]}
+    pair = json.dumps({"first": {"mechanisms": [chances]}, "second": {"mechanisms": [shares]}})
+    page = visit(graph="X -> Y -> S; S [selected]", query="P(Y | X)", claim=pair)
+    expect(page.locator("#finding")).to_contain_text("Upheld")
+    page.fill("#claim", "P(y | x, S=1)")
+    press(page, "Audit")
+    expect(page.locator("#finding li")).to_have_text(["P(S=1 | Y=0) = 1/10", "P(S=1 | Y=1) = 9/10"])
+
+
+def test_a_click_costs_three_calls_and_roles_come_in_any_order(visit):
+    page, calls = visit(graph="Y <- X -> S; S [selected]"), []
+    make(page, "X", "Exposure")
+    expect(page.locator("#fault")).to_contain_text("no outcome yet")
+    page.on("request", lambda request: request.method == "POST" and calls.append(request.url.split("/")[-1]))
+    make(page, "Y", "Outcome")
+    says(page, YES)
+    expect(page.locator("#query")).to_have_value("P(Y | do(X))")
+    assert calls == ["Draw", "Ask", "Report"]
+
+
 def test_downloads(visit):
     page = visit()
     files = {}
-    for label in ("Proof", "Drawing", "Report", "LaTeX"):
+    for label in ("Proof", "Script", "Drawing", "Report", "LaTeX"):
         with page.expect_download() as started:
             press(page, label)
         files[label] = started.value.path()
     assert main(["audit", str(files["Proof"])]) == 0
+    assert b"not recoverable" in subprocess.check_output([sys.executable, "-I", files["Script"]])
     assert ElementTree.parse(files["Drawing"]).find(".//{*}g[@class='edge lit']") is not None
     assert "<h2>Assumptions</h2>" in files["Report"].read_text()
     assert r"\begin{longtable}" in files["LaTeX"].read_text()

@@ -4,7 +4,9 @@ import { $, element } from "./dom.js";
 import { words } from "./faults.js";
 import { Failure, call, latest, refusal } from "./service.js";
 import * as state from "./state.js";
+import { entriesOf, nameOf } from "./tables.js";
 
+const MOST_ENTRIES = 64;
 const VERDICTS = new Map([
   ["recoverable", "VERDICT_RECOVERABLE"],
   ["not recoverable", "VERDICT_NOT_RECOVERABLE"],
@@ -26,7 +28,7 @@ export const run = latest(async (signal) => {
   $("finding").replaceChildren("Checking…");
   try {
     const claim = read(text);
-    const { finding, reason } = await call("Audit", { problem: state.request(), ...claim }, signal);
+    const { finding, reason, witness } = await call("Audit", { problem: state.request(), ...claim }, signal);
     const [look, sign, word] = FINDINGS[finding];
     $("finding").replaceChildren(
       element(
@@ -37,18 +39,34 @@ export const run = latest(async (signal) => {
         claim.problem && element("span", { className: "method" }, "for the saved proof’s own question"),
       ),
       element("p", {}, words({ message: reason })),
+      ...(witness ? [modelOf(witness)] : []),
     );
   } catch (error) {
     $("finding").replaceChildren(element("div", { className: "problem" }, words(refusal(error))));
   }
 });
 
+/** The model in which a formula is wrong. */
+function modelOf({ model = {} }) {
+  const entries = entriesOf(model);
+  const shown = entries.slice(0, MOST_ENTRIES);
+  const more = entries.length > shown.length ? " berkson audit --json gives the other entries." : "";
+  return element(
+    "details",
+    {},
+    element("summary", {}, "The model"),
+    element("ul", {}, ...shown.map((entry) => element("li", {}, `${nameOf(entry)} = ${entry.probability}`))),
+    element("p", { className: "note" }, `A variable with no table is a fair coin.${more}`),
+  );
+}
+
 function read(text) {
-  const verdict = VERDICTS.get(text.toLowerCase());
+  const verdict = VERDICTS.get(text.toLowerCase().replace(/^no[nt][-_ ]/, "not "));
   if (verdict) return { answer: { verdict } };
   if (!/^\{\s*"/.test(text)) return { answer: { formula: { text } } };
   try {
     const saved = JSON.parse(text);
+    if ("first" in saved) return { answer: { counterexample: saved } };
     return "answer" in saved || "problem" in saved ? saved : { answer: saved };
   } catch (error) {
     throw new Failure({ message: `This is not a whole saved proof: ${error.message}` });

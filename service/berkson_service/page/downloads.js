@@ -12,6 +12,10 @@ const FILES = {
     "berkson-proof.json",
     ({ problem, answer }) => JSON.stringify({ formatVersion: FORMAT_VERSION, problem, answer }, null, 2),
   ],
+  script: [
+    "berkson-referee.py",
+    async ({ problem, answer }) => (await call("Audit", { problem, answer, wantScript: true })).script,
+  ],
   drawing: ["berkson-graph.svg", ({ svg }) => svg],
   report: ["berkson-report.html", (shown) => report(shown)],
   latex: ["berkson-report.tex", (shown) => report(shown, "REPORT_FORMAT_LATEX")],

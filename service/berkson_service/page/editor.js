@@ -17,6 +17,7 @@ const MOST_SCALE = 1.35;
 const MOST_HEIGHT = 440;
 
 let draft; // the question as it was last read
+let drawn; // the SVG on show
 let picked = null; // the dataset of a node ({ name }) or an edge ({ source, target, arrow })
 let pendingArrow = null;
 let apply;
@@ -38,8 +39,14 @@ export function start(onEdit) {
 
 /** The service escapes every name in `svg`. */
 export function show(svg, read = draft) {
-  const focused = document.activeElement.closest(".node, .edge")?.dataset;
   draft = read;
+  if (svg !== drawn) redraw((drawn = svg));
+  if (!find(picked)) picked = pendingArrow = null;
+  showTools();
+}
+
+function redraw(svg) {
+  const focused = document.activeElement.closest(".node, .edge")?.dataset;
   $("drawing").innerHTML = svg;
   const drawing = $("drawing").firstElementChild;
   const [width, height] = [drawing.width.baseVal.value, drawing.height.baseVal.value];
@@ -51,8 +58,6 @@ export function show(svg, read = draft) {
     part.setAttribute("role", "button");
   }
   find(focused)?.focus();
-  if (!find(picked)) picked = pendingArrow = null;
-  showTools();
 }
 
 /** While the text does not parse, the drawing is of an earlier graph and must not be edited. */

@@ -9,6 +9,7 @@ const IN_PAGE_WORDS = {
     "The graph has no selection node. Click a variable and make it Selected, or say under More that the sample is unbiased.",
   NO_QUERY:
     "There is no query yet. Click a variable and make it the Outcome, or type one such as P(Y | do(X)).",
+  NO_OUTCOME: "The query has no outcome yet. Click a variable and make it the Outcome.",
   SEVERAL_GRAPHS: "The text holds several graphs. Give the number of one under More.",
 };
 const FIELD_AT_FAULT = {
@@ -16,6 +17,7 @@ const FIELD_AT_FAULT = {
   NO_SELECTION: "graph",
   SEVERAL_GRAPHS: "which",
   NO_QUERY: "query",
+  NO_OUTCOME: "query",
   BAD_QUERY: "query",
 };
 

@@ -8,7 +8,7 @@ import { queryFromDraft, queryToDraft, tidy } from "./edits.js";
 import * as faults from "./faults.js";
 import { GALLERY } from "./gallery.js";
 import * as remedies from "./remedies.js";
-import { call, latest, refusal } from "./service.js";
+import { Failure, call, latest, refusal } from "./service.js";
 import * as sliders from "./sliders.js";
 import * as state from "./state.js";
 
@@ -22,11 +22,20 @@ document.adoptedStyleSheets = [answerStyle];
 
 let shown = null; // { problem, answer, svg }, while it is the answer to what the fields say
 let typing, linking;
+let lastRead = {}; // { question, drawn }, which spares a click two of its calls
+
+/** The service's reading of what the fields say, with its drawing. */
+async function readFields(signal) {
+  const problem = state.request();
+  const question = JSON.stringify(problem);
+  if (question !== lastRead.question) lastRead = { question, drawn: await call("Draw", { problem }, signal) };
+  return lastRead.drawn;
+}
 
 const refresh = latest(async (signal) => {
   beginWaiting();
   const problem = state.request();
-  const drawing = call("Draw", { problem }, signal);
+  const drawing = readFields(signal);
   const answering = call("Ask", problem, signal).then((answer) => setOut(problem, answer, signal));
   const patience = new Promise((resume) => setTimeout(resume, PATIENCE));
   const quick = Promise.race([answering, patience]).catch(() => null);
@@ -45,7 +54,8 @@ const refresh = latest(async (signal) => {
     audit.run();
   } catch (error) {
     signal.throwIfAborted();
-    showFailure(refusal(error), Boolean(drawn));
+    const halfClicked = refusal(error).status === 400 && drawn?.query && !drawn.query.outcome;
+    showFailure(halfClicked ? new Failure({ reason: "NO_OUTCOME" }, 400) : error, Boolean(drawn));
   }
 });
 
@@ -116,6 +126,7 @@ function showFailure(failure, graphWasRead) {
 
 function endWaiting() {
   for (const control of document.querySelectorAll("[data-download]")) control.disabled = !shown;
+  document.querySelector("[data-download=script]").hidden = !shown?.answer.counterexample;
   $("jump").textContent = `${$("verdict").querySelector("strong").textContent} ↓`;
   $("answer").ariaBusy = "false";
 }
@@ -141,8 +152,9 @@ async function editFailed(error) {
 
 async function rewrite(change) {
   $("answer").ariaBusy = "true";
+  remedies.show.cancel(); // its search would compete with the new answer
   const before = state.read();
-  const read = await call("Draw", { problem: state.request() });
+  const read = await readFields();
   const draft = draftOf(structuredClone(read));
   change(draft);
   tidy(draft);
@@ -153,7 +165,7 @@ async function rewrite(change) {
   if (state.QUESTION.some((id) => state.read()[id] !== before[id])) return; // typing wins
   const sameGraph = written.text === read.text; // then its comments and layout stay
   const query = written.query?.text ?? (read.query ? "" : before.query);
-  ask({
+  state.replace({
     ...before,
     ...(sameGraph ? {} : { graph: written.text, which: "" }),
     query: query === read.query?.text ? before.query : query,
@@ -162,6 +174,8 @@ async function rewrite(change) {
     unbiased: draft.structure.selection?.length ? "" : before.unbiased,
     pins: "",
   });
+  lastRead = { question: JSON.stringify(state.request()), drawn: written };
+  refresh();
   editor.show(written.svg, draftOf(written));
 }
 
@@ -199,7 +213,10 @@ $("gallery").append(
     element("optgroup", { label }, ...examples.map(({ title }) => element("option", {}, title))),
   ),
 );
-$("gallery").onchange = () => ask(EXAMPLES.find(({ title }) => title === $("gallery").value));
+$("gallery").onchange = () => {
+  $("more").open = false;
+  ask(EXAMPLES.find(({ title }) => title === $("gallery").value));
+};
 for (const id of state.QUESTION) {
   $(id).oninput = () => {
     refresh.cancel();

@@ -6,6 +6,9 @@ import { call, latest, refusal } from "./service.js";
 
 const MOST_SETS = 4;
 
+/** The service's headlines are set for a terminal. */
+const unshouted = (words) => words[0] + words.slice(1).toLowerCase();
+
 export function hide() {
   show.cancel();
   $("remedies").hidden = true;
@@ -27,7 +30,7 @@ export const show = latest(async (signal, { problem, answer }, measure) => {
     const found = sets.map(({ variables }) => variables).filter(Boolean);
     const sentence = `One more unbiased study makes the query recoverable${found.length > 1 ? ": any of these" : ""}.`;
     put(
-      found.length ? sentence : headline,
+      found.length ? sentence : headline.replace(/^[A-Z ]+:/, unshouted),
       ...found.map((names) => button(`Measure ${names.join(", ")}`, () => measure(names))),
     );
   } catch (error) {

@@ -4,6 +4,7 @@ import { $, element } from "./dom.js";
 import { words } from "./faults.js";
 import { call, latest, refusal } from "./service.js";
 import * as state from "./state.js";
+import { entriesOf, nameOf } from "./tables.js";
 
 const MOST_SLIDERS = 8;
 const STEPS = 20;
@@ -24,11 +25,7 @@ export function stop() {
 
 /** `present` sets out another answer to the same problem, and `moved` is told that the state has changed. */
 export function show({ problem, answer }, selection, present, moved) {
-  const tables = answer.counterexample?.first.mechanisms ?? [];
-  const states = new Map(tables.map((table) => [table.variable, table.states ?? 2]));
-  const entries = tables
-    .filter((table) => selection.includes(table.variable))
-    .flatMap((table) => entriesOf(table, states));
+  const entries = entriesOf(answer.counterexample?.first ?? {}, (variable) => selection.includes(variable));
   if (entries.length < 2 || entries.length > MOST_SLIDERS) return hide();
   const rows = entries.map(slider);
   move = latest(async (signal) => {
@@ -70,29 +67,10 @@ const valueOf = (fraction) =>
     .map(Number)
     .reduce((above, below) => above / below);
 
-/** P(variable = 1 | given) for each row of a table, whose last parent varies fastest. */
-function entriesOf({ variable, parents = [], probabilities }, states) {
-  return probabilities
-    .filter((_, i) => i % 2)
-    .map((probability, row) => {
-      const given = parents.toReversed().map((parent) => {
-        const count = states.get(parent) ?? 2;
-        const value = row % count;
-        row = Math.floor(row / count);
-        return [parent, value];
-      });
-      return { variable, given: Object.fromEntries(given.reverse()), probability };
-    });
-}
-
 function slider(entry) {
   const input = element("input", { type: "range", min: 1 / STEPS, max: 1 - 1 / STEPS, step: 1 / STEPS });
   const output = element("span", { className: "reading" });
-  const given = Object.entries(entry.given)
-    .map(([name, value]) => `${name}=${value}`)
-    .join(", ");
-  const name = `P(${entry.variable}=1${given && ` | ${given}`})`;
-  const row = { ...entry, label: element("label", {}, element("span", {}, name), input, output) };
+  const row = { ...entry, label: element("label", {}, element("span", {}, nameOf(entry)), input, output) };
   row.set = (probability) => {
     row.probability = probability;
     input.value = valueOf(probability);

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from berkson.core.answer import Answer, Verdict
 from berkson.core.term import Kind
-from berkson.explain.formulas import free_variables
 from berkson.explain.proofs import proof_text
-from berkson.explain.sentences import names_text, paragraph, why_open
+from berkson.explain.sentences import paragraph, spare_text, why_open
 
 _WISHES = {"min_gap": "least gap", "min_probability": "least probability", "denominator": "round numbers"}
 
@@ -25,18 +24,10 @@ def _yes(answer: Answer) -> list[str]:
     return [
         _headline(answer),
         formula and f"  {query} {'=' if formula == '1' else relation} {formula}",
-        _spare_variables(answer),
+        paragraph(spare_text(answer)),
         *map(paragraph, answer.notes),
         f"Proof:\n{proof_text(answer.problem, answer.derivation)}" if answer.derivation else "",
     ]
-
-
-def _spare_variables(answer: Answer) -> str:
-    query = answer.problem.query
-    if answer.formula is None or query.kind is Kind.ODDS_RATIO:  # whose notes speak of its strata
-        return ""
-    spare = sorted(free_variables(answer.formula.nodes)[-1].difference(query.variables))
-    return paragraph(f"The result is the same at every value of {names_text(spare)}.") if spare else ""
 
 
 def _no(answer: Answer) -> list[str]:

@@ -23,12 +23,16 @@ Law = dict[tuple[int, ...], Fraction]
 
 
 class Picture(NamedTuple):
-    """A few measured variables: their law in each world's population, and in the data that both give."""
+    """A few variables: their law in each world's population, and in its data."""
 
     names: list[str]
     populations: tuple[Law, Law]
-    data: Law
+    samples: tuple[Law, Law]  # which differ only if some of the variables are not measured
     selected: tuple[Fraction, Fraction]  # the share of each population that the data come from
+
+    @property
+    def data(self) -> Law:
+        return self.samples[0]
 
 
 def picture(problem: Problem, pair: Counterexample, measured: Names, *, in_sample: bool) -> Picture | None:
@@ -38,21 +42,33 @@ def picture(problem: Problem, pair: Counterexample, measured: Names, *, in_sampl
     causes = [p for m in pair.first + pair.second if m.variable in selection for p in m.parents]
     query = problem.query
     names: list[str] = []
-    for v in dict.fromkeys((*query.outcome, *query.do, *query.given, *causes, *states)):
+    conditions = query.do + query.given  # of which all but the first may well be idle coins
+    for v in dict.fromkeys((*query.outcome, *conditions[:1], *causes, *states, *conditions)):
         if v in measured and math.prod(states.get(u, 2) for u in (*names, v)) <= _MOST_BARS:
             names.append(v)
     if not names or max(len(pair.first), len(pair.second), 50 * len(selection)) > _MOST_MECHANISMS:
         return None
-    names.sort(key=lambda v: (v in query.outcome, problem.graph.rank[v]))
+    names.sort(key=lambda v: (v in query.outcome, problem.graph.rank.get(v, -1)))
     ones = dict.fromkeys(selection, 1)
     try:
         first, second = (distribution(model, names) for model in (pair.first, pair.second))
         one, other = (
             distribution(model, selection)[tuple(ones.values())] for model in (pair.first, pair.second)
         )
-        return Picture(names, (first, second), distribution(pair.first, names, ones), (one, other))
+        ours, theirs = (distribution(model, names, ones) for model in (pair.first, pair.second))
+        return Picture(names, (first, second), (ours, theirs), (one, other))
     except LimitError:
         return None
+
+
+def telling_picture(problem: Problem, pair: Counterexample, sample: Picture) -> Picture | None:
+    """One in which the populations differ: that of the sample, or else with what it does not measure."""
+    if sample.populations[0] != sample.populations[1]:
+        return sample
+    ours, theirs = states_of(pair.first), states_of(pair.second)
+    comparable = frozenset(v for v in ours | theirs if ours.get(v, 2) == theirs.get(v, 2))
+    whole = picture(problem, pair, comparable - problem.selection, in_sample=True)
+    return whole if whole and whole.populations[0] != whole.populations[1] else None
 
 
 class Tables(NamedTuple):

@@ -17,7 +17,7 @@ from berkson.explain.estimates import estimate_sections
 from berkson.explain.formulas import latex_name, latex_text
 from berkson.explain.panels import FAIR_COINS, MOST_ROWS, OPEN_QUESTION
 from berkson.explain.proofs import proof_lines
-from berkson.explain.sentences import names_text, number_text, why_open
+from berkson.explain.sentences import names_text, number_text, spare_text, why_open
 
 if TYPE_CHECKING:
     from berkson.estimation.result import Estimate
@@ -72,6 +72,7 @@ def _yes(answer: Answer) -> list[str]:
     ]
     return [
         rf"\[ {query_latex(query)}{relation}{answer.formula.latex if answer.formula else ''} \]",
+        _prose(spare_text(answer)),
         _table(["", "Term", "Reason"], rows, r"r p{0.36\linewidth} p{0.48\linewidth}"),
     ]
 

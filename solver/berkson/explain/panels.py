@@ -16,7 +16,7 @@ from berkson.core.term import Kind
 from berkson.explain.markup import Content, Markup, markup, tag
 from berkson.explain.mathml import formula_mathml, query_mathml
 from berkson.explain.proofs import proof_lines
-from berkson.explain.sentences import names_text, number_text, why_open
+from berkson.explain.sentences import names_text, number_text, spare_text, why_open
 
 if TYPE_CHECKING:
     from berkson.explain.comparison import Law, Picture
@@ -90,6 +90,7 @@ def _yes(answer: Answer) -> Content:
     formula = formula_mathml(answer.formula) if answer.formula else None
     return [
         scrolling(tag("div.formula", tag("div", left_side), tag("div", formula)), "The formula"),
+        (spare := spare_text(answer)) and tag("p.note", spare),
         tag("h3", "Derivation"),
         tag("ol.steps", steps),
         tag("p.note", f"The saved proof has {len(lines) - len(steps):,} more steps.")
@@ -113,7 +114,9 @@ def _worlds(problem: Problem, pair: Counterexample, unfolded: bool) -> Content:
         for v in values
     ]
     return [
-        _populations_and_sample(sample) if sample else tag("h3", "Two worlds give exactly the same sample"),
+        _populations_and_sample(problem, pair, sample)
+        if sample
+        else tag("h3", "Two worlds give exactly the same sample"),
         [
             [
                 tag("h3", f"The same external data on {names_text(sorted(measured))}"),
@@ -134,23 +137,29 @@ def _worlds(problem: Problem, pair: Counterexample, unfolded: bool) -> Content:
     ]
 
 
-def _populations_and_sample(sample: Picture) -> Content:
-    scale = max(max(law.values()) for law in (*sample.populations, sample.data))
-    seen = [{cell: p * share for cell, p in sample.data.items()} for share in sample.selected]
-    if sample.populations[0] == sample.populations[1]:
-        heading, remark = (
-            "Two worlds that look alike",
-            f"They differ, but not in the shares of {names_text(sample.names)}.",
-        )
-    else:
-        heading, remark = "Two different populations", ""
+def _populations_and_sample(problem: Problem, pair: Counterexample, sample: Picture) -> Content:
+    from berkson.explain.comparison import telling_picture
+
+    if not (whole := telling_picture(problem, pair, sample)):
+        first, second = ({m.variable: m for m in model} for model in (pair.first, pair.second))
+        changed = names_text([v for v in first | second if first.get(v) != second.get(v)])
+        return [
+            tag("h3", "Two different worlds, and the same sample"),
+            tag("p.note", f"They differ only in what brings about {changed}: see the exact tables."),
+            _shared(sample, max(sample.data.values())),
+        ]
+    scale = max(max(law.values()) for law in (*whole.populations, sample.data))
+    seen = [
+        {cell: p * share for cell, p in law.items()}
+        for law, share in zip(whole.samples, whole.selected, strict=True)
+    ]
+    unmeasured = [v for v in whole.names if v not in problem.biased]
     key = [_bar(Fraction(1), Fraction(1)), "selected", _bar(Fraction(1), Fraction(0)), "never seen"]
-    selecting = min(sample.selected) < 1
     return [
-        tag("h3", heading),
-        remark and tag("p.note", remark),
-        _bars(sample.names, sample.populations, seen, scale),
-        tag("p.key", key) if selecting else None,
+        tag("h3", "Two different populations"),
+        _bars(whole.names, whole.populations, seen, scale),
+        tag("p.key", key) if min(whole.selected) < 1 else None,
+        tag("p.note", f"The sample does not measure {names_text(unmeasured)}.") if unmeasured else None,
         tag("h3", "The same sample"),
         _shared(sample, scale),
     ]

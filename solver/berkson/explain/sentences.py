@@ -8,7 +8,8 @@ from decimal import Context
 from fractions import Fraction
 
 from berkson.core.answer import Answer, OpenPath
-from berkson.core.term import quoted
+from berkson.core.term import Kind, quoted
+from berkson.explain.formulas import free_variables
 
 _WIDTH = 100
 _MOST_NAMES = 5
@@ -47,6 +48,15 @@ def number_text(number: Fraction, *, decimal: bool = False) -> str:
         return f"1 - {number_text(1 - number)}"
     figures = f"{'' if rounded == number else '~'}{rounded:g}"
     return f"{number} ({figures})" if short else figures
+
+
+def spare_text(answer: Answer) -> str:
+    """A sentence on the formula's free variables that the query lacks; empty if there are none."""
+    query = answer.problem.query
+    if answer.formula is None or query.kind is Kind.ODDS_RATIO:  # whose notes speak of its strata
+        return ""
+    spare = sorted(free_variables(answer.formula.nodes)[-1].difference(query.variables))
+    return f"The result is the same at every value of {names_text(spare)}." if spare else ""
 
 
 def path_text(path: OpenPath) -> str:

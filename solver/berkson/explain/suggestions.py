@@ -9,7 +9,7 @@ from berkson.core.term import Kind, quoted
 from berkson.engine.listing import Ending
 from berkson.engine.outcomes import Outcomes
 from berkson.engine.suggestion import Finding, Suggestion, Suggestions, Topic
-from berkson.explain.formulas import free_variables
+from berkson.explain.sentences import spare_text
 
 
 def suggestions_text(found: Suggestions, proofs: bool = False) -> str:
@@ -60,11 +60,8 @@ def _item(number: int, item: Suggestion, topic: Topic, priced: bool, proofs: boo
         return f"{title}\n\n{answer}"
     query, formula = answer.problem.query, answer.formula.text
     relation = "= the cross-product ratio of" if query.kind is Kind.ODDS_RATIO and formula != "1" else "="
-    lines = [title, *f"{query} {relation} {formula}".splitlines(), *answer.notes]
-    spare = free_variables(answer.formula.nodes)[-1].difference(query.variables)
-    if spare and query.kind is not Kind.ODDS_RATIO:
-        lines.append(f"The result is the same at every value of {_names(sorted(spare))}.")
-    return "\n   ".join(lines)
+    lines = [title, *f"{query} {relation} {formula}".splitlines(), *answer.notes, spare_text(answer)]
+    return "\n   ".join(filter(None, lines))
 
 
 def outcomes_text(found: Outcomes, proofs: bool = False) -> str:
