@@ -308,8 +308,11 @@ def test_a_margin_is_told_from_a_level_by_its_size():
     assert found.row(Y="total").estimate == pytest.approx(0.7)
 
 
-def test_a_title_may_be_a_variables_name(clean):
-    assert sum(numbers(run(CLEAN, "Region,\nregion,n\nSüd,200\nNord,800\n".encode())), ()) == clean
+@pytest.mark.parametrize("header", [",smoker,case", "id,smoking,case"])
+def test_levels_that_are_spelt_as_variables_are_not_the_header(header):
+    rows = f"{header}\na,never,control\nb,smoker,case\nc,smoker,control\nd,never,control\n"
+    found = estimate("smoker -> case; S [selected]", "P(case)", rows.encode())
+    assert found.row(case="case").estimate == pytest.approx(1 / 4)
 
 
 @pytest.mark.parametrize(

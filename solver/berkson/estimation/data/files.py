@@ -200,7 +200,8 @@ class Sheet:
                         shutil.copyfileobj(io.TextIOWrapper(file, encoding), copy, 2**20)
                 self._open_text(",;\t|")
             except UnicodeError:
-                raise self.error(f"it is not {encoding} text: {_NAME_ENCODING}", "BAD_ENCODING") from None
+                message = f"it is not {encoding} text, Parquet or .xlsx: if it is text, {_NAME_ENCODING}"
+                raise self.error(message, "BAD_ENCODING") from None
             except LookupError:
                 raise self.error(f"there is no text encoding {listed([encoding])}", "BAD_ENCODING") from None
 
@@ -217,12 +218,15 @@ class Sheet:
             try:
                 for i, row in enumerate(itertools.islice(rows, _TITLE_ROWS)):
                     limits.DATA_COLUMNS.enforce(len(row))
-                    found += [(self._matches(row), sum(map(bool, row)), -i, separator, row)] * any(row)
+                    found += [(self._matches(row), len(row), -i, separator, row)] * any(row)
             except csv.Error:
                 continue
         if not found:
             raise self.error("it is empty, or is not a table", "NO_ROWS")
-        _, _, above, self.separator, header = max(found, key=lambda candidate: candidate[:3])
+        best = max(found, key=lambda candidate: candidate[:3])
+        # Levels can be spelt as variables, as in "smoker,case", so a full row above that names any wins.
+        full = (own for own in found if own[0] and all(own[4][1:]) and (own[1], own[3]) == (best[1], best[3]))
+        _, _, above, self.separator, header = max([best, *full], key=lambda candidate: candidate[2])
         self._allow(self._text)
         columns = ", ".join(f"c{i}: 'VARCHAR'" for i in range(len(header)))
         self._view(
