@@ -5,6 +5,7 @@ import random
 from dataclasses import replace
 from fractions import Fraction
 
+import numpy as np
 import pytest
 
 import berkson
@@ -148,3 +149,18 @@ def test_damaged_pairs_pass_exactly_when_they_are_still_valid(by_parity, monkeyp
             outcomes.append(values == (pair.first_value, pair.second_value) and values[0] != values[1])
             assert outcomes[-1] == pair_is_right(problem, pair)
     assert set(outcomes) == {False, True}
+
+
+def test_numpy_integers_and_booleans_are_read_as_whole_numbers():
+    problem = berkson.pose("X -> Y -> S", "P(Y | X)", selection="S")
+    big = np.int64(2**61)
+    low, high = Fraction(np.int64(1), big + 1), Fraction(big, big + 1)
+    first, second = (Mechanism("S", ("Y",), (high, low, low, high)),), (Mechanism("Y", (), (low, high)),)
+    pair = certify(problem, first, second, {"X": True, "Y": np.int64(1)})
+    assert (pair.first_value, pair.second_value) == (Fraction(1, 2), Fraction(2**61, 2**61 + 1))
+
+
+def test_a_formula_that_would_print_without_its_selection_is_rejected():
+    answer = berkson.ask("Y <- X -> S", "P(Y | X)", selection="S")
+    with pytest.raises(EvidenceError, match="not the one"):
+        berkson.check_answer(replace(answer, formula=replace(answer.formula, selection=())))

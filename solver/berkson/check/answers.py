@@ -24,7 +24,7 @@ def check_answer(answer: Answer) -> None:
         check_counterexample(answer.problem, answer.counterexample)
     elif proves_yes:
         derived = check_derivation(answer.problem, answer.derivation or ())
-        if answer.formula is None or answer.formula.nodes != derived.nodes:
+        if answer.formula != derived:
             raise EvidenceError("the formula is not the one at which the derivation ends")
 
 

@@ -53,7 +53,8 @@ def _check_states(
         raise EvidenceError("a selection node must have two states")
     if query.kind is Kind.ODDS_RATIO and any(ours.get(v, 2) < 2 for v in query.outcome):
         raise EvidenceError("an odds ratio needs the states 0 and 1")
-    cell = {v: at.get(v, -1) for v in (query.given if query.kind is Kind.ODDS_RATIO else query.variables)}
+    named = query.given if query.kind is Kind.ODDS_RATIO else query.variables
+    cell = {v: int(at.get(v, -1)) for v in named}  # numpy would take True for a mask
     if strays := [v for v, state in cell.items() if not 0 <= state < ours.get(v, 2)]:
         raise EvidenceError(f"`at` gives {listed(strays)} no state that it has")
     return cell

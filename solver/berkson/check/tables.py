@@ -80,7 +80,8 @@ def _read_table(mechanism: Mechanism, names: tuple[str, ...], shape: tuple[int, 
     for start in range(0, len(whole), states):
         row, largest = whole[start : start + states], max(range(start, start + states), key=whole.__getitem__)
         # Each entry is its probability times one scale, which the largest reveals.
-        scaled = sum(row) * entries[largest].numerator == whole[largest] * entries[largest].denominator
+        top, bottom = map(int, entries[largest].as_integer_ratio())
+        scaled = sum(row) * top == whole[largest] * bottom
         if min(row) < 0 or not whole[largest] or not scaled:
             cell = dict(zip(names, map(int, np.unravel_index(start, shape)[:-1]), strict=False))
             fault = (

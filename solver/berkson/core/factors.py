@@ -32,10 +32,11 @@ class Factor:
     def exact(cls, names: tuple[str, ...], shape: Sequence[int], entries: Sequence[Fraction]) -> Factor:
         """The entries, times their common denominator."""
         scale = 1
-        for denominator in {p.denominator for p in entries}:
+        ratios = [(int(p.numerator), int(p.denominator)) for p in entries]  # numpy's integers would overflow
+        for denominator in {bottom for _, bottom in ratios}:
             scale = math.lcm(scale, denominator)
             limits.DIGITS.enforce(scale.bit_length() * 0.3)
-        whole = [p.numerator * (scale // p.denominator) for p in entries]
+        whole = [top * (scale // bottom) for top, bottom in ratios]
         return cls(names, np.array(whole, dtype=object).reshape(shape).copy())  # a view keeps two arrays
 
     def at(self, values: Mapping[str, int]) -> Factor:

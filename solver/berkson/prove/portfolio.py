@@ -20,6 +20,7 @@ from berkson.prove.search import search
 Prover = Callable[[Proof, Term], Term | None]
 
 SEARCH = "search over the rules"
+_ADJUSTMENT = "generalised adjustment"
 _COMPONENTS = "c-components"
 _INVARIANCE = "invariance of the odds ratio"
 _CRITERIA: dict[str, Prover] = {
@@ -29,7 +30,7 @@ _CRITERIA: dict[str, Prover] = {
     "Corollary 5": external.corollary_5,
     "Corollary 5, with the query partly known": external.shared_joint,
     "two conditionals": external.two_conditionals,
-    "generalised adjustment": adjustment.adjustment,
+    _ADJUSTMENT: adjustment.adjustment,
 }
 ALGORITHMS = ("Theorem 1 and do-calculus", "the paper's criteria", "adjustment", _COMPONENTS)
 _FEW = 12  # variables beside the query's, up to which each is tried for being needless
@@ -69,6 +70,8 @@ def derive(
     if not method:
         return None
     found = Derived(method, proof.derivation(goal))
+    if method == _ADJUSTMENT and problem.selection and not (problem.external or problem.query.selected):
+        return found._replace(method="Fig. 3(c)")
     return _tidied(problem, found, deadline) if tidy and method in (_COMPONENTS, _INVARIANCE) else found
 
 
