@@ -283,3 +283,12 @@ def test_a_pin_that_leaves_an_arrow_idle_is_named():
 def test_a_misspelt_table_of_the_first_world_is_not_ignored():
     with pytest.raises(InputError, match="table for y"):
         teach(LEMMA_1, Constraints(first_world=(Mechanism("y", (), (0.3, 0.7)),)))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rare_disease_in_whole_counts_with_every_arrow_active(seed):
+    risks = [Pin("Y", {"X": 0}, "0.01"), Pin("Y", {"X": 1}, "0.03")]
+    pair, _, lesson = example(LEMMA_1, pins=risks, people=10_000, active_arrows=True, seed=seed)
+    assert pair.first_value in (F(1, 100), F(3, 100))
+    assert pair.gap >= F(1, 10)
+    assert sum(counts[2] for counts in lesson.census.rows.values()) == 10_000

@@ -13,9 +13,10 @@ from fractions import Fraction
 import numpy as np
 
 from berkson.check import certify
+from berkson.check.models import distribution
 from berkson.core.answer import Options
 from berkson.core.factors import Table
-from berkson.core.model import Candidate, Counterexample, Mechanism
+from berkson.core.model import Candidate, Counterexample, Mechanism, Model
 from berkson.core.problem import Problem
 from berkson.errors import EvidenceError, LimitError, OutOfTime
 from berkson.limits import Deadline
@@ -27,13 +28,15 @@ from berkson.refute.tailoring.inspection import COIN, Entries, selection_rate, u
 from berkson.refute.tailoring.parts import Part
 from berkson.refute.tailoring.sieve import sieved
 from berkson.refute.tailoring.system import System
-from berkson.refute.tailoring.templates import variations
+from berkson.refute.tailoring.templates import pinned, variations
 
 ROUNDS = 90  # a count and not a time, so that a seed gives the same example on any machine
 _ROUNDS_A_LENIENCY = 10
 _ROUNDS_TO_WIDEN = 8
 _MOST_UNKNOWNS = 160
 _LEFT_TO_Z3 = 8
+_MOST_COUNTS = 1024
+_VISIBLE = Fraction(1, 10)  # a gap below this is worth a few more rounds
 
 
 def accepted(
@@ -81,7 +84,7 @@ def search(
     options: Options,
     deadline: Deadline,
 ) -> Counterexample | None:
-    """For the largest gap, the best pair so far is returned even once the deadline has passed."""
+    """The best pair so far is returned even once the deadline has passed."""
     rng, best, last = random.Random(constraints.seed), None, ROUNDS if parts else 0
     with np.errstate(all="ignore"), suppress(OutOfTime):
         for number in range(ROUNDS):
@@ -94,11 +97,11 @@ def search(
             system = draft(parts[number % len(parts)], base, constraints, options, leniency, rng)
             if not system or not 0 < len(system.unknowns) <= _MOST_UNKNOWNS:
                 continue
-            if best:
+            if best and constraints.largest_gap:
                 system = replace(system, gap=best.gap + max(Fraction(1), best.gap) / 500)
             candidates = _candidates(system, base, number, rng, deadline)
             found = next(accepted(problem, candidates, constraints, options), None)
-            if found and not constraints.largest_gap:
+            if found and not constraints.largest_gap and found.gap >= min(system.gap, _VISIBLE):
                 return found
             if found and (not best or found.gap > best.gap):
                 best, last = found, number + max(len(parts), _ROUNDS_TO_WIDEN) * (1 + bool(system.grids))
@@ -110,7 +113,7 @@ def _candidates(
 ) -> Iterator[Candidate | None]:
     if system.grids:
         yield sieved(system, rng.getrandbits(32), min(6, 1 + number // 3))
-        if system.constraints.people and system.constraints.first_world is None:
+        if system.constraints.people:
             yield from _counted(system, base, rng, deadline)
         if rng.random() < 0.7:
             return
@@ -131,24 +134,41 @@ def _candidates(
 
 
 def _counted(system: System, base: Candidate, rng: random.Random, deadline: Deadline) -> Iterator[Candidate]:
-    """Whole counts in closed form: a second population can be a sample of the first, scaled up.
+    """Whole counts in closed form: a second population is the first with its strata in other proportions.
 
     It then selects by the quotient of two round tables, and need not be round itself.
     """
-    problem, pins = system.space.problem, [*system.constraints.pins]
-    first = regridded(system, base, rng)
-    for m in first if system.constraints.active_arrows and not pins else ():
-        if m.variable in problem.selection:
-            cells = itertools.product(*(range(system.space.states[p]) for p in m.parents))
-            chances = zip(cells, m.probabilities[1::2], strict=True)
-            # A milder table than the first world's, of the same shape and on the same grid.
-            milder = Fraction(system.grids[m.variable] // 2 + 1, system.grids[m.variable])
-            for cell, chance in chances:
-                weight = 2 * (milder if chance > Fraction(1, 2) else 1 - milder)
-                given = dict(zip(m.parents, cell, strict=True))
-                pins.append(Pin(m.variable, given, min(Fraction(1), chance / (weight or 1)), world=2))
-    plain = replace(system.constraints, pins=pins, seed=0, largest_gap=False, max_selection_ratio=None)
-    return variations(problem, Candidate(first, first, system.at), plain, None, deadline)
+    constraints = replace(system.constraints, seed=0, largest_gap=False, max_selection_ratio=None)
+    first = constraints.first_world
+    if first is None:
+        first = pinned(regridded(system, base, rng), [pin for pin in constraints.pins if pin.world == 1])
+    for pins in ([], _restratified(system, first, rng)):
+        own = replace(constraints, first_world=first, pins=[*pins, *constraints.pins])
+        yield from variations(system.space.problem, Candidate(first, first, system.at), own, None, deadline)
+
+
+def _restratified(system: System, first: Model, rng: random.Random) -> list[Pin]:
+    """How a second world must select, once whole people have moved between two strata of selection."""
+    states, selection = system.space.states, system.space.problem.selection
+    selective = [m for m in first if m.variable in selection and m.parents]
+    if not selective or math.prod(states.values()) > _MOST_COUNTS:
+        return []
+    s, parents, entries, _ = rng.choice(selective)
+    names = [*parents, *(v for v in states if v not in parents and v not in selection)]
+    strata: dict[tuple[int, ...], list[int]] = {}
+    for cell, share in distribution(first, names).items():
+        strata.setdefault(cell[: len(parents)], []).append(int(share * (system.constraints.people or 0)))
+    sizes = {stratum: sum(counts) for stratum, counts in strata.items()}
+    if len(sizes) < 2 or not all(sizes.values()):
+        return []
+    chances = dict(zip(strata, entries[1::2], strict=True))
+    giver, taker = rng.sample([*strata], 2)
+    # The fewest people that can move and leave every count of both strata whole.
+    step = math.lcm(*(sizes[stratum] // math.gcd(*strata[stratum]) for stratum in (giver, taker)))
+    moved = step * math.floor(sizes[giver] * (1 - chances[giver]) * Fraction(rng.randint(4, 9), 10) / step)
+    chances[giver] *= Fraction(sizes[giver], sizes[giver] - moved)
+    chances[taker] *= Fraction(sizes[taker], sizes[taker] + moved)
+    return [Pin(s, dict(zip(parents, stratum, strict=True)), p, world=2) for stratum, p in chances.items()]
 
 
 def _just_below(widest: float) -> list[Fraction]:

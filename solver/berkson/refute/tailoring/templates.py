@@ -36,12 +36,10 @@ def variations(
         else:
             if not (constraints.pins or constraints.seed):
                 yield base
-            first = _pinned(_reselected(problem, base.first, constraints), ours)
+            first = pinned(_reselected(problem, base.first, constraints), ours)
         yield Candidate(first, _through_selection(problem, first, theirs, deadline), base.at)
         # Where selection is not to blame, a pinned table can often be the same in both worlds.
-        yield Candidate(
-            _pinned(base.first, [*theirs, *ours]), _pinned(base.second, [*ours, *theirs]), base.at
-        )
+        yield Candidate(pinned(base.first, [*theirs, *ours]), pinned(base.second, [*ours, *theirs]), base.at)
 
 
 def _opposed(
@@ -93,7 +91,7 @@ def _reselected(problem: Problem, model: Model, constraints: Constraints) -> Mod
     )
 
 
-def _pinned(model: Model, pins: Sequence[Pin]) -> Model:
+def pinned(model: Model, pins: Sequence[Pin]) -> Model:
     """The rest of a pinned row shares what is left, equally."""
     for pin in pins:
         states, old = states_of(model), Entries(model)[pin.variable]
@@ -116,7 +114,7 @@ def _through_selection(problem: Problem, first: Model, pins: Sequence[Pin], dead
     """The world that gives the first's sample when it selects as the pins say, and otherwise at random."""
     selective = [m.variable for m in first if m.parents] + [pin.variable for pin in pins if pin.given]
     selection = [s for s in dict.fromkeys(selective) if s in problem.selection]
-    level = _pinned(tuple(Mechanism(s, (), COIN) for s in selection), pins)
+    level = pinned(tuple(Mechanism(s, (), COIN) for s in selection), pins)
     ours, theirs, weights = Entries(first), Entries(level), []
     for s in selection:
         names = (*dict.fromkeys([*ours[s].names[:-1], *theirs[s].names[:-1]]), s)
