@@ -109,6 +109,16 @@ def test_memory_that_one_call_kept_is_not_charged_to_the_next():
     call(exec, take)
 
 
+@pytest.mark.parametrize("ending", ["worker", "parent"])
+def test_temporary_files_do_not_outlive_a_kill(tmp_path, ending):
+    victim = "os.getpid()" if ending == "worker" else "os.getppid()"
+    job = f"import os, tempfile, time; tempfile.mkstemp(); os.kill({victim}, 9); time.sleep(600)"
+    script = f"import berkson.engine.workers as w; w.run(exec, {job!r}, deadline=w.Deadline())"
+    ended = subprocess.run([sys.executable, "-c", script], env=os.environ | {"TMPDIR": str(tmp_path)})
+    assert ended.returncode == (1 if ending == "worker" else -9)
+    eventually(lambda: not any(tmp_path.iterdir()))
+
+
 def test_a_failed_call_lets_go_of_its_arguments():
     argument = {1}
     held = weakref.ref(argument)

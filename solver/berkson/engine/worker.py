@@ -6,8 +6,10 @@ import contextlib
 import os
 import pickle
 import queue
+import shutil
 import signal
 import sys
+import tempfile
 import threading
 import traceback
 
@@ -18,14 +20,17 @@ from berkson.errors import BerksonError
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    _confine(niceness=int(sys.argv[1]))
+    _, niceness, scratch = sys.argv
+    _confine(int(niceness))
+    tempfile.tempdir = scratch or None
     pool.size = 1
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(requests,), daemon=True).start()
+    threading.Thread(target=_listen, args=(requests, scratch), daemon=True).start()
     with contextlib.suppress(BrokenPipeError), open(os.dup(1), "wb") as replies:
         os.dup2(2, 1)  # whatever a library prints must not be taken for a reply
         while True:
             send(replies, _outcome(requests.get()))
+    _leave(scratch)
 
 
 def _confine(niceness: int) -> None:
@@ -38,13 +43,20 @@ def _confine(niceness: int) -> None:
             resource.setrlimit(resource.RLIMIT_AS, (limits.WORKER_BYTES.most,) * 2)
 
 
-def _listen(requests: queue.SimpleQueue[bytes]) -> None:
+def _listen(requests: queue.SimpleQueue[bytes], scratch: str) -> None:
     """Input is read beside the work, so that the parent's end is noticed in mid-search."""
     try:
         with open(0, "rb", closefd=False) as pipe:
             for request in messages(pipe):
                 requests.put(request)
+    finally:
+        _leave(scratch)
+
+
+def _leave(scratch: str) -> None:
+    try:
         pool.close()
+        shutil.rmtree(scratch, ignore_errors=True)
     finally:
         os._exit(0)
 

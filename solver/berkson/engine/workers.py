@@ -16,8 +16,10 @@ import mmap
 import os
 import pickle
 import queue
+import shutil
 import subprocess
 import sys
+import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -79,11 +81,17 @@ def messages(pipe: IO[bytes]) -> Iterator[bytes]:
 
 
 class Worker:
-    """One process. It exits when its input closes, as it does however the parent ends."""
+    """One process. It exits when its input closes, as it does however the parent ends.
+
+    Its temporary files, which may hold a caller's data, are in a folder that whichever side survives removes.
+    """
 
     def __init__(self, niceness: int) -> None:
+        self._scratch = ""
+        with contextlib.suppress(OSError):  # a search needs no disk
+            self._scratch = tempfile.mkdtemp(prefix="berkson-")
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "berkson.engine.worker", str(niceness)],
+            [sys.executable, "-P", "-m", "berkson.engine.worker", str(niceness), self._scratch],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**os.environ, **_WORKER_ENVIRONMENT, "PYTHONPATH": os.pathsep.join(map(str, sys.path))},
@@ -130,6 +138,7 @@ class Worker:
             self.process.wait(0.1)
         self.process.kill()
         self.process.wait()
+        shutil.rmtree(self._scratch, ignore_errors=True)
 
 
 class Pool:
