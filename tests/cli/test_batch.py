@@ -110,3 +110,21 @@ def test_dask_gives_the_same_lines_even_when_a_worker_is_killed():
         first = [next(results) for _ in range(50)]
         os.kill(cluster.workers[0].pid, signal.SIGKILL)
         assert [*first, *results] == [*map(batches.answer_line, lines)]
+
+
+def test_losing_the_dask_scheduler_is_one_line_of_error():
+    distributed = pytest.importorskip("distributed")
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    local = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "worker_dashboard_address": "127.0.0.1:0",
+    }
+    with distributed.LocalCluster(n_workers=1, processes=False, protocol="tcp", **local) as cluster:
+        command = [sys.executable, "-m", "berkson_cli", "batch", "--dask", cluster.scheduler_address]
+        process = subprocess.Popen(command, bufsize=0, **pipes)
+        process.stdin.write(questions(9)[0] + b"\n")
+        assert process.stdout.readline()
+    _, errors = process.communicate(questions(9)[1], timeout=120)
+    assert process.returncode == 3
+    assert errors.decode() == f"berkson: lost the Dask scheduler at {command[-1]}\n"

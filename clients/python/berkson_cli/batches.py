@@ -80,9 +80,8 @@ def on_cluster(lines: Iterable[bytes], address: str) -> Results:
         raise InputError(
             '--dask needs the cluster extra: pip install ".[cluster]"', "MISSING_EXTRA"
         ) from None
-    logging.getLogger("distributed").setLevel(
-        logging.CRITICAL
-    )  # it logs what it then raises, with tracebacks
+    for name in ("distributed", "distributed.client"):  # they log what they then raise, with tracebacks
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         cluster = distributed.Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
