@@ -155,6 +155,12 @@ def test_a_path_that_avoids_the_external_data_needs_no_search():
     assert str(solve_quickly(problem).path) == "S <- C <- B <- Y"
 
 
+def test_the_gap_does_not_fade_with_many_outcomes():
+    names = [f"Y{i}" for i in range(7000)]
+    graph = Graph([("Y0", "S"), *itertools.pairwise(names)], selection="S")
+    assert berkson.ask(graph, berkson.Query(tuple(names))).counterexample.gap >= Fraction(1, 8)
+
+
 def test_a_hedge_too_wide_for_tables_is_verified():
     """A chain that bidirected edges join in a scrambled order has a large treewidth and no smaller hedge."""
     chain = ["X", *(f"A{i}" for i in range(1, 400)), "Y"]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from berkson import limits
 from berkson.check.derivations import check_derivation
 from berkson.core.answer import Answer, Verdict
 from berkson.core.model import Counterexample, Model
@@ -44,6 +45,8 @@ def certify(problem: Problem, first: Model, second: Model, at: Mapping[str, int]
     from berkson.check.models import verified_values  # a "yes" need not wait for numpy
 
     first_value, second_value = verified_values(problem, first, second, at)
+    for value in (first_value, second_value):  # or it could be neither written nor read back
+        limits.DIGITS.enforce(0.31 * (value.numerator * value.denominator).bit_length())
     if first_value == second_value:
         raise EvidenceError(f"the models agree on the query: both give {brief(first_value)}")
     return Counterexample(first, second, at, first_value, second_value)

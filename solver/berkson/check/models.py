@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from berkson.core.model import Model
 from berkson.core.problem import Problem, Query
 from berkson.core.term import Kind, Names
 from berkson.errors import EvidenceError, brief, listed
+
+_SWITCH: Any = object()  # a name that no variable can have
 
 
 def verified_values(
@@ -125,18 +128,26 @@ def query_value(query: Query, tables: Tables, at: Mapping[str, int]) -> Fraction
         if not table[1, 0] * table[0, 1]:
             raise EvidenceError("the odds ratio divides by zero")
         return Fraction(table[1, 1] * table[0, 0], table[1, 0] * table[0, 1])
-    value = Fraction(1)
-    for y in query.outcome:  # one at a time, since their joint table may be huge
-        if value:
-            row = _joint(tables, (y,), fixed, query.do).table.tolist()
-            value *= Fraction(row[at[y]], sum(row))
-            fixed[y] = at[y]
-    return value
+    if len(query.outcome) == 1:
+        row = _joint(tables, query.outcome, fixed, query.do).table.tolist()
+        return Fraction(row[at[query.outcome[0]]], sum(row))
+    # Their joint table may be huge, so add a switch: at 0 it lets them vary, and at 1 holds them at the cell.
+    factors = factors_above(tables, [*query.outcome, *fixed], fixed, query.do)
+    for y in query.outcome:
+        states = range(tables[y].table.shape[-1] if y in tables else 2)
+        allowed = np.array([[1] * len(states), [int(s == at[y]) for s in states]], dtype=object)
+        factors.append(Factor((_SWITCH, y), allowed))
+    total, part = _product(factors, (_SWITCH,)).table
+    return Fraction(part, total)
 
 
 def _joint(tables: Tables, names: tuple[str, ...], fixed: Mapping[str, int], do: Collection[str]) -> Factor:
     coins = [Factor((v,), np.ones(2, dtype=object)) for v in names if v not in tables]
-    factors = eliminate(factors_above(tables, [*names, *fixed], fixed, do), names) + coins
+    return _product(factors_above(tables, [*names, *fixed], fixed, do) + coins, names)
+
+
+def _product(factors: list[Factor], names: tuple[str, ...]) -> Factor:
+    factors = eliminate(factors, names)
     scope(factors)
     joint = multiply(factors, names)
     if not any(joint.table.flat):

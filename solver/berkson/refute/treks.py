@@ -26,6 +26,7 @@ class Trek:
 
     def __init__(self, problem: Problem, path: OpenPath) -> None:
         self.query = problem.query
+        self.others = [y for y in self.query.outcome if y != path.nodes[-1]]
         nodes, upward = [path.nodes[0]], []
         for edge, v in zip(path.edges, path.nodes[1:], strict=True):
             if edge == "<->":
@@ -46,19 +47,23 @@ class Trek:
 
     def plain(self, options: Options) -> Candidate:
         """Models with at least the gap that was asked for."""
-        return self._lifted(
-            _plain(len(self.links), max(0, len(self.chain) - 2), self._gap(options) or DEFAULT_GAP)
-        )
+        # Fair coins would each halve the gap. Together these halve it once, however many there are.
+        count = len(self.others)
+        likely = [Fraction(count + i, count + i + 1) for i in range(count if count > 1 else 0)]
+        gap = self._gap(options, min(count, 1)) or DEFAULT_GAP
+        first, second, at = self._lifted(_plain(len(self.links), max(0, len(self.chain) - 2), gap))
+        rest = tuple(Mechanism(v, (), (1 - p, p)) for v, p in zip(self.others, likely, strict=False))
+        return Candidate(first + rest, second + rest, at)
 
     def wished(self, options: Options) -> Candidate | None:
         """Models that meet all the options. Z3 may take long."""
         chain = max(0, len(self.chain) - 2)
-        channel = wished_channel(chain, len(self.links), self._gap(options), options)
+        channel = wished_channel(chain, len(self.links), self._gap(options, len(self.others)), options)
         return channel and self._lifted(_Tables(channel, chain))
 
-    def _gap(self, options: Options) -> Fraction:
-        """Each other outcome is a fair coin, which halves the gap at the joint cell."""
-        return min(Fraction(1), (options.min_gap or 0) * Fraction(2 ** min(64, len(self.query.outcome) - 1)))
+    def _gap(self, options: Options, halvings: int) -> Fraction:
+        """The gap that the path's own outcome needs, since the others shrink it at the joint cell."""
+        return min(Fraction(1), options.min_gap * 2 ** min(64, halvings)) if options.min_gap else Fraction(0)
 
     def _lifted(self, tables: _Tables) -> Candidate:
         level = [

@@ -7,11 +7,13 @@ import random
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from fractions import Fraction
+from itertools import starmap
 from typing import Any
 
 import numpy as np
 
 from berkson.core.model import Candidate
+from berkson.core.term import Kind
 from berkson.refute import newton
 from berkson.refute.directions import Directions, Entry
 from berkson.refute.polynomials import Polynomial, smt_text
@@ -19,7 +21,8 @@ from berkson.refute.shrinking import shrink
 from berkson.refute.smt import rational, solver
 from berkson.refute.worlds import Space, World
 
-GAPS = (Fraction(1, 10), Fraction(1, 100), Fraction(0))  # a twin that differs visibly is worth a few tries
+# The least gap and the least entry. A twin that differs visibly, with no tiny numbers, is worth a few tries.
+_AIMS = [tuple(map(Fraction, aim.split())) for aim in ("1/10 1/10", "1/10 1/100", "1/100 0", "0 0")]
 _FEW_UNKNOWNS = 8  # past these, Z3 can take seconds over a nonlinear system
 
 
@@ -56,7 +59,7 @@ def _near(
     cell, direction = best
     if len(tables) == 1 or (len(tables) == 2 and len(columns) <= _FEW_UNKNOWNS):
         system = System(space, world, tables, cell)
-        if found := next(filter(None, map(system.solve, GAPS)), None):
+        if found := next(filter(None, starmap(system.solve, _AIMS)), None):
             return found
     speeds = {directions.entries[i]: speed for i, speed in zip(columns, direction, strict=True)}
     tried, misses = [], 0
@@ -95,7 +98,8 @@ class System:
     def __init__(self, space: Space, world: World, tables: Collection[str], cell: int) -> None:
         self.space, self.world = space, world
         self.entries: list[tuple[str, tuple[int, ...]]] = []
-        unknown, self._facts = dict(world), []
+        self._unknown: list[Polynomial] = []
+        unknown, self._facts = dict(world), list[str]()
         for v in (v for v in world if v in tables):
             table = unknown[v] = world[v].copy()
             for row in np.ndindex(*table.shape[:-1]):
@@ -103,7 +107,7 @@ class System:
                     table[(*row, state)] = Polynomial({(len(self.entries),): 1})
                     self.entries.append((v, (*row, state)))
                 table[(*row, -1)] = 1 - table[row][:-1].sum()
-            self._facts += [f"(> {smt_text(entry)} 0)" for entry in table.flat]
+            self._unknown += list(table.flat)
         for (ours,), (theirs,) in zip(
             space.conditionals(world), space.conditionals(unknown, tables), strict=True
         ):
@@ -114,11 +118,14 @@ class System:
         self._at = space.cell(cell)
         self._top, self._bottom = (table.flat[cell] for table in space.query(unknown, last=tables))
 
-    def solve(self, gap: Fraction) -> Candidate | None:
-        """A twin with more than this gap, unless Z3's is irrational."""
+    def solve(self, gap: Fraction, least: Fraction) -> Candidate | None:
+        """A twin with more than this gap and no entry below `least`, unless Z3's is irrational."""
         import z3
 
+        gap *= max(Fraction(1), 5 * self._value) if self.space.problem.query.kind is Kind.ODDS_RATIO else 1
+        above = ">=" if least else ">"
         facts = [
+            *(f"({above} {smt_text(p * least.denominator - least.numerator)} 0)" for p in self._unknown),
             *self._facts,
             f"(or (> {self._beyond(self._value + gap)} 0) (< {self._beyond(self._value - gap)} 0))",
         ]
