@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 PEERS = ("separation", "effects", "proofs", "listings", "models", "estimation", "coverage")
-SERVICE = ("service", "page", "load_isolation", "load_replicas", "load_mixed")
+SERVICE = ("service", "page", "limits", "load_isolation", "load_replicas", "load_mixed")
 
 for command in (["wide", *sys.argv[1:]], *([name] for name in PEERS + SERVICE)):
     subprocess.run([sys.executable, "-m", f"benchmarks.{command[0]}", *command[1:]], check=True)

@@ -103,11 +103,10 @@ def test_what_people_read_is_written_afresh(liar, request_, change):
         {"nodes": ["S", "C", "Y"], "edges": ["->", "<-"], "tails": [{"variables": ["C"]}]},
     ],
 )
-def test_a_false_path_is_dropped(liar, path):
+def test_a_false_path_is_refused(liar, path):
     request = question("X -> Y -> S  X -> S -> C <- Y")
-    response = liar(request, changed(request, lambda r: r.path.CopyFrom(evidence_pb2.OpenPath(**path))))
-    assert response.HasField("counterexample")
-    assert not response.HasField("path")
+    with pytest.raises(EvidenceError, match="path"):
+        liar(request, changed(request, lambda r: r.path.CopyFrom(evidence_pb2.OpenPath(**path))))
 
 
 def test_a_batch_is_checked_item_by_item(liar):

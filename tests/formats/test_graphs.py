@@ -1,7 +1,9 @@
 import random
+import re
 import subprocess
 import sys
 import unicodedata
+from pathlib import Path
 
 import networkx as nx
 import pytest
@@ -236,3 +238,15 @@ def test_networkx_objects():
 def test_plain_text_does_not_load_networkx():
     code = "import sys, berkson.formats as f; f.parse_graph('a -> b'); assert 'networkx' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_possessive_groups_work_on_every_python_3_11():
+    """Before 3.11.5 they misbehave, unless their last branch is one that never matches."""
+    root = Path(__file__).parents[2]
+    sources = [
+        p for top in ("solver", "proto", "service", "clients/python") for p in (root / top).rglob("*.py")
+    ]
+    unguarded = re.compile(r"(?<!\|\(\?!\))\)[*+?]\+")
+    written = [p for p in sources if "_pb2" not in p.name]
+    assert len(written) > 100
+    assert [p.name for p in written if unguarded.search(p.read_text(encoding="utf-8"))] == []

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Sequence
 
 from berkson import limits
@@ -14,19 +13,14 @@ from berkson_api.v1.estimate_pb2 import EstimateRequest, EstimateResponse
 
 
 def estimate(request: EstimateRequest, deadline: Deadline) -> EstimateResponse:
-    """Uploads are parsed in a worker. Its scratch folder is made here, to go even if that is killed."""
+    """Uploads are parsed in a worker, whose memory is capped and whose files go with it."""
     deadline = Deadline(limits.SECONDS.most, within=deadline)
-    with tempfile.TemporaryDirectory(prefix="berkson-") as scratch:
-        reply = workers.run(_in_worker, request.SerializeToString(), scratch, deadline, deadline=deadline)
+    reply = workers.run(_in_worker, request.SerializeToString(), deadline, deadline=deadline)
     return EstimateResponse.FromString(reply)
 
 
-def _in_worker(request: bytes, scratch: str, deadline: Deadline) -> bytes:
-    tempfile.tempdir = scratch
-    try:
-        return estimate_here(EstimateRequest.FromString(request), deadline).SerializeToString()
-    finally:
-        tempfile.tempdir = None
+def _in_worker(request: bytes, deadline: Deadline) -> bytes:
+    return estimate_here(EstimateRequest.FromString(request), deadline).SerializeToString()
 
 
 def estimate_here(

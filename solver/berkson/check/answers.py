@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from berkson import limits
 from berkson.check.derivations import check_derivation
+from berkson.check.paths import check_path
 from berkson.core.answer import Answer, Verdict
 from berkson.core.model import Counterexample, Model
 from berkson.core.problem import Problem
@@ -21,6 +22,8 @@ def check_answer(answer: Answer) -> None:
         answer.verdict is Verdict.NOT_RECOVERABLE,
     ):
         raise EvidenceError(f"the evidence is not what the verdict '{answer.verdict.value}' needs")
+    if answer.path is not None:
+        check_path(answer.problem, answer.path)
     if answer.counterexample is not None:
         check_counterexample(answer.problem, answer.counterexample)
     elif proves_yes:

@@ -89,6 +89,11 @@ class OpenPath:
     tails: tuple[tuple[str, ...], ...] = ()
 
     @property
+    def colliders(self) -> list[str]:
+        inner = zip(self.nodes[1:], pairwise(self.edges), strict=False)
+        return [v for v, (before, after) in inner if before != "<-" and after != "->"]
+
+    @property
     def links(self) -> list[Link]:
         """Its edges and its tails', as a graph has them: arrows forward, and the ends of <-> in order."""
         steps = zip(self.nodes[:-1], self.edges, self.nodes[1:], strict=True)

@@ -9,7 +9,7 @@ from __future__ import annotations
 import itertools
 import textwrap
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from berkson.core.answer import Answer, OpenPath
 from berkson.core.problem import Problem
@@ -35,9 +35,9 @@ def draw(subject: Graph | Problem | Answer) -> Markup:
     graph = relevant_part(whole, [*marked[:10], *_from_both_ends(path), *marked[10:], *sorted(external)])
     labels = {v: _wrapped(v) for v in graph.nodes}
     layout = lay_out(graph, {v: _size(lines) for v, lines in labels.items()}, whole.positions)
-    lit = set(_links(path))
+    lit = set(path.links if path else ())
     edges = [
-        _edge(edge, arrow, curve, (arrow, *edge) in lit)
+        _edge(edge, arrow, curve, (edge[0], arrow, edge[1]) in lit)
         for arrow, curves in (("->", layout.directed), ("<->", layout.bidirected))
         for edge, curve in curves.items()
     ]
@@ -103,21 +103,6 @@ def _from_both_ends(path: OpenPath | None) -> list[str]:
         return []
     ends = itertools.chain(*zip(path.nodes[:_PART_NODES], path.nodes[::-1], strict=False))
     return [*ends, *itertools.chain(*path.tails)]
-
-
-def _links(path: OpenPath | None) -> Iterator[tuple[str, str, str]]:
-    if path is None:
-        return
-    for a, arrow, b in zip(path.nodes, path.edges, path.nodes[1:], strict=False):
-        yield (
-            ("<->", min(a, b), max(a, b))
-            if arrow == "<->"
-            else ("->", a, b)
-            if arrow == "->"
-            else ("->", b, a)
-        )
-    for tail in path.tails:
-        yield from (("->", a, b) for a, b in itertools.pairwise(tail))
 
 
 def _wrapped(name: str) -> list[str]:

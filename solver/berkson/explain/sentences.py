@@ -71,8 +71,7 @@ def why_open(answer: Answer) -> str:
     """One sentence on why the answer's path lets selection bear on the outcome; empty if it has no path."""
     if (path := answer.path) is None:
         return ""
-    tails = [tail for tail in path.tails if tail]
-    colliders = {tail[0] for tail in tails}
+    tails, colliders = path.tails, set(path.colliders)
     inner = [v for v in path.nodes[1:-1] if v not in colliders]
     reasons = []
     if inner:
@@ -87,7 +86,7 @@ def why_open(answer: Answer) -> str:
     )
 
 
-def _opened(tails: list[tuple[str, ...]]) -> str:
+def _opened(tails: Sequence[tuple[str, ...]]) -> str:
     if len(tails) > 2:
         colliders = names_text([tail[0] for tail in tails])
         return f"each of the colliders {colliders} is conditioned on or has a descendant that is"

@@ -21,7 +21,7 @@ from berkson.formats.text import STRING, WORD, shown
 
 # LaTeX's spacing and sizing mean nothing, and its other commands are single tokens.
 _TOKEN = re.compile(
-    r"(?:[\s$\ufeff\u200b]++|\\[,;! ]|\\(?:left|right|[bB]igg?|quad|limits)(?![a-zA-Z]))*+"
+    r"(?:[\s$\ufeff\u200b]++|\\[,;! ]|\\(?:left|right|[bB]igg?|quad|limits)(?![a-zA-Z])|(?!))*+"
     rf"(?:((?!·){WORD}|{STRING})|(\\[a-zA-Z]++|[\s\S]|\Z))"
 )
 _SUM = re.compile(r"(?:(?i:\\?sum)(?![^\W_])|[Σ∑])_?")

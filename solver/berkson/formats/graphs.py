@@ -17,16 +17,16 @@ from berkson.graph.graph import Graph
 _OPENING = rf"(?i:(?:strict\s++)?(?P<type>dag|digraph|graph|pdag|mag|pag))(?:\s++{WORD}|\s*+(?:{STRING}))?"
 # The other branches pass over what may hold a header's words without being one. R wraps one in quotes.
 _HEADER = re.compile(
-    rf"""(?:(?:\w++\s*+<-\s*+[\w:.]++)?[(=]\s*+["']++\s*+)?{_OPENING}\s*+(?:(?:{COMMENT})\s*+)*+\{{"""
+    rf"""(?:(?:\w++\s*+<-\s*+[\w:.]++)?[(=]\s*+["']++\s*+)?{_OPENING}\s*+(?:(?:{COMMENT})\s*+|(?!))*+\{{"""
     rf"|\w++://\S*+|(?:{ARROW})\s*+{WORD}|{WORD}|{STRING}|{COMMENT}"
 )
-_TO_BRACE = re.compile(rf'(?:[^{{}}"“\[=#/]++|{STRING}|{ATTRIBUTES}|{VALUE}|{COMMENT}|[=/])*+([{{}}])?')
+_TO_BRACE = re.compile(rf'(?:[^{{}}"“\[=#/]++|{STRING}|{ATTRIBUTES}|{VALUE}|{COMMENT}|[=/]|(?!))*+([{{}}])?')
 _STATEMENT = re.compile(
     rf"{COMMENT}|(?:\A|[\r\n;])[ \t,]*+"
     rf"(?P<stray>[{{}}]|{ARROW}|(?:{NAME}|{STRING})[ \t]*+(?:(?:{ARROW})|\[[^\[\]\r\n]*+\](?!\()))"
 )
 _GML = re.compile(
-    r"""(?:\s++|\#[^\r\n]*+|(?:Creator|Version)\s++(?:"[^"]*+"|\S++))*+graph\s*+\[\s*+(?:\#|\w++\s*+[^=\s,;\]])"""
+    r"""(?:\s++|\#[^\r\n]*+|(?:Creator|Version)\s++(?:"[^"]*+"|\S++)|(?!))*+graph\s*+\[\s*+(?:\#|\w++\s*+[^=\s,;\]])"""
 )
 
 

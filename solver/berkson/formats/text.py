@@ -1,4 +1,8 @@
-"""What every parser shares: decoding, names, and errors that point at their place."""
+"""What every parser shares: decoding, names, and errors that point at their place.
+
+Each possessive group in our patterns ends in `|(?!)`, which never matches. Without it, Python before 3.11.5
+(Debian 12's, for one) keeps what a failed last repetition consumed.
+"""
 
 from __future__ import annotations
 
@@ -14,12 +18,12 @@ LETTER = (
     r"[^\x00-\x2d/:-@\[-^`{-\xa0«»×÷\u1680\u2000-\u200b\u200e-\u203e\u2041-\u2053\u2055-\u206f"
     r"\u2190-\u22ff\u2794-\u27ff\u2900-\u2bff\u3000-\u3002\ufeff\ufffd（），：；＜＝＞［］｛｜｝]"
 )
-WORD = rf"{LETTER}++(?:-{LETTER}++)*+"
+WORD = rf"{LETTER}++(?:-{LETTER}++|(?!))*+"
 # The closing mark is optional so that a match never fails late, which would make scanning quadratic.
-STRING = r'"(?:[^"\\\r\n]++|\\\r\n|\\[\s\S])*+"?|“[^“”\r\n]*+”?'
+STRING = r'"(?:[^"\\\r\n]++|\\\r\n|\\[\s\S]|(?!))*+"?|“[^“”\r\n]*+”?'
 
-_CLOSED = re.compile(r'"(?:[^"\\]++|\\[\s\S])*+"|“[^”]*+”')
-_ESCAPE = re.compile(r'(?:\\u[0-9a-fA-F]{4})++|\\["\\]|\\(\r\n?|\n)')
+_CLOSED = re.compile(r'"(?:[^"\\]++|\\[\s\S]|(?!))*+"|“[^”]*+”')
+_ESCAPE = re.compile(r'(?:\\u[0-9a-fA-F]{4}|(?!))++|\\["\\]|\\(\r\n?|\n)')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 

@@ -7,13 +7,13 @@ import re
 from berkson.errors import InputError
 from berkson.formats.text import STRING, WORD, shown, unquote
 
-COMMENT = r"(?:#|//)[^\r\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?"
-_HTML = r"<(?:[^<>]++|<[^<>]*+>)*+>?"
-_STRINGS = rf"(?:{STRING})(?:\s*+\+\s*+(?:{STRING}))*+"
-_LABEL = r'"(?:[^"\\]++|\\[\s\S])*+"?|“[^“”]*+”?'  # unlike a name, it may run over several lines
-_LABELS = rf"(?:{_LABEL})(?:\s*+\+\s*+(?:{_LABEL}))*+"
+COMMENT = r"(?:#|//)[^\r\n]*+|/\*(?:[^*]++|\*(?!/)|(?!))*+(?:\*/)?"
+_HTML = r"<(?:[^<>]++|<[^<>]*+>|(?!))*+>?"
+_STRINGS = rf"(?:{STRING})(?:\s*+\+\s*+(?:{STRING})|(?!))*+"
+_LABEL = r'"(?:[^"\\]++|\\[\s\S]|(?!))*+"?|“[^“”]*+”?'  # unlike a name, it may run over several lines
+_LABELS = rf"(?:{_LABEL})(?:\s*+\+\s*+(?:{_LABEL})|(?!))*+"
 _INNER_COMMENT = COMMENT.replace("(?:#|//)", r"(?:#\s|//)")  # not a colour such as #fff
-_INSIDE = rf'(?:[^\[\]"“<#/]++|{_LABEL}|{_HTML}|{_INNER_COMMENT}|[#/])*+'
+_INSIDE = rf'(?:[^\[\]"“<#/]++|{_LABEL}|{_HTML}|{_INNER_COMMENT}|[#/]|(?!))*+'
 ATTRIBUTES = rf"\[{_INSIDE}\]?"
 VALUE = rf"=\s*+(?:{_LABELS}|{_HTML}|[^\s;,\[\]{{}}\"]++)"
 NAME = rf"{WORD}['′*]*+"
@@ -27,7 +27,7 @@ ARROWS = {
 }
 ARROW = "|".join(sorted(ARROWS, key=len, reverse=True))
 _SPACE = r"[\s;\ufeff\u200b\u200e\u200f]*+"
-BLANK = re.compile(rf"{_SPACE}(?:(?:{COMMENT.removesuffix('?')}){_SPACE})*+")
+BLANK = re.compile(rf"{_SPACE}(?:(?:{COMMENT.removesuffix('?')}){_SPACE}|(?!))*+")
 
 # A character that starts no token, or a comment that is never closed, matches with an empty group.
 TOKEN = re.compile(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import heapq
-from itertools import pairwise
 
 from berkson.core.answer import OpenPath
 from berkson.core.problem import Problem
@@ -66,11 +65,10 @@ def _traced(
         edges.append(edge)
     nodes.reverse()
     edges.reverse()
-    tails = []
-    for v, (before, after) in zip(nodes[1:], pairwise(edges), strict=False):
-        if before != "<-" and after != "->":
-            tail = [v]
-            while (lower := down[tail[-1]]) is not None:
-                tail.append(lower)
-            tails.append(tuple(tail))
-    return OpenPath(tuple(nodes), tuple(edges), tuple(tails))
+    path, tails = OpenPath(tuple(nodes), tuple(edges)), []
+    for v in path.colliders:
+        tail = [v]
+        while (lower := down[tail[-1]]) is not None:
+            tail.append(lower)
+        tails.append(tuple(tail))
+    return OpenPath(path.nodes, path.edges, tuple(tails)) if tails else path

@@ -133,4 +133,5 @@ class ModelFile:
         try:
             return Graph(edges, nodes=self.equations, cyclic=self.cyclic)
         except InputError as error:
-            raise InputError(f"{error}; if that is meant, add the line `cyclic`", error.reason) from None
+            message = str(error).replace("say so (--cyclic)", "add the line `cyclic`")
+            raise InputError(message, error.reason) from None

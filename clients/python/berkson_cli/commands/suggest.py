@@ -14,7 +14,7 @@ from berkson_api.v1 import suggest_pb2 as pb
 from berkson_cli import terminal
 from berkson_cli.arguments import add_json, add_problem, add_server, ask_request, count, names, reasoner
 
-_PRICED = r'((?:"[^"]*+"|[^="])++)=\s*+([^,=\s]++)\s*+(?:,|$)\s*+'
+_PRICED = r'((?:"[^"]*+"|[^="]|(?!))++)=\s*+([^,=\s]++)\s*+(?:,|$)\s*+'
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -65,7 +65,7 @@ def _costs(flags: list[str]) -> dict[str, str]:
     """Both `A,B=5` and `A=5,B=2`: a price applies to the names since the last one."""
     costs: dict[str, str] = {}
     for flag in flags:
-        if not re.fullmatch(f"(?:{_PRICED})++", flag):
+        if not re.fullmatch(f"(?:{_PRICED})+", flag):
             raise InputError(
                 f"--cost takes names and a price, as in Age=2.5, and not {listed([flag])}", "BAD_OPTION"
             )

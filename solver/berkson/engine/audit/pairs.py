@@ -1,4 +1,4 @@
-"""Check two offered models, and the path that is said to explain them."""
+"""Check two offered models, which may leave their cell and their values unsaid."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from berkson import limits
 from berkson.check import certify
 from berkson.check.models import verified_values
 from berkson.check.tables import cell_text, states_of
-from berkson.core.answer import OpenPath, exact
+from berkson.core.answer import exact
 from berkson.core.model import Counterexample, Model
 from berkson.core.problem import Problem, Query
 from berkson.core.term import Kind
@@ -105,20 +105,3 @@ def _is_stated(value: Fraction, said: Fraction | float | str) -> bool:
     rounded = not isinstance(said, Fraction) and _ROUNDED.fullmatch(str(said).strip())
     error = abs(value - exact(said))
     return error * 2 * 10 ** len(rounded[1]) <= 1 if rounded else not error
-
-
-def check_path(problem: Problem, path: OpenPath) -> None:
-    graph, query, nodes = problem.graph, problem.query, path.nodes
-    links = [*zip(nodes, path.edges, nodes[1:], strict=False)]
-    links += [(a, "->", b) for tail in path.tails for a, b in itertools.pairwise(tail)]
-    directed, bidirected = set(graph.directed), set(graph.bidirected)
-    for a, edge, b in links:
-        ends = (b, a) if edge == "<-" or (edge == "<->" and b < a) else (a, b)
-        if ends not in (bidirected if edge == "<->" else directed):
-            raise EvidenceError(f"the graph has no edge {listed([a])} {edge} {listed([b])}, as the path says")
-    if nodes[0] not in problem.selection or nodes[-1] not in query.outcome:
-        raise EvidenceError("the path does not run from a selection node to an outcome")
-    given, opened = set(query.given), graph.ancestors([*query.given, *query.do, *graph.selection])
-    for before, v, after in zip(path.edges, nodes[1:], path.edges[1:], strict=False):
-        if v not in opened if before.endswith(">") and after.startswith("<") else v in given:
-            raise EvidenceError(f"the path is blocked at {listed([v])}")

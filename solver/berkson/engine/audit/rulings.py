@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from berkson import formats, limits
 from berkson.check import check_answer, check_derivation
+from berkson.check.paths import check_path
 from berkson.core.answer import Answer, Options, Verdict
 from berkson.core.formula import Formula
 from berkson.core.problem import Problem
@@ -87,7 +88,7 @@ class _Audit:
             )
             return Report(Finding.UNDECIDED, reason)
         if claim.path:
-            pairs.check_path(self.problem, claim.path)
+            check_path(self.problem, claim.path)
         if not pair:
             return self.verdict(Verdict.NOT_RECOVERABLE)
         values = f"{brief(pair.first_value)} and {brief(pair.second_value)}"

@@ -11,7 +11,7 @@ from berkson import limits
 from berkson.errors import InputError, listed
 from berkson.estimation.data.spelling import level_key, number
 
-_COUNT = r"\d++(?:,\d{3})*+(?:\.\d{1,2})?+"  # 1.200 could be either, so it is neither
+_COUNT = r"\d++(?:,\d{3}|(?!))*+(?:\.\d{1,2}|(?!))?+"  # 1.200 could be either, so it is neither
 _ENTRY = re.compile(
     r"[\s,;]*+(?:P\s*+\(([^=]++)=(.+?)\)\s*+=|([^=]++)=([^:]++):)"
     rf"\s*+(?:({_COUNT})\s*+(of|per|/)\s*+({_COUNT})|((?:\d++(?:[.,]\d++)?|\.\d++)(?:e-?\d++)?)\s*+(%)?)"

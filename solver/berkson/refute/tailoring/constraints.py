@@ -17,7 +17,7 @@ from berkson.refute.tailoring.offered import exact_model
 
 EXTREME = Fraction(1, 100)  # the least entry for the largest gap, which is otherwise only approached
 
-_SETTING = r'\s*+("(?:[^"\\]|\\.)*+"|[^"=,|()]++)\s*+=\s*+([0-9]{1,9})\s*+'
+_SETTING = r'\s*+("(?:[^"\\]|\\.|(?!))*+"|[^"=,|()]++)\s*+=\s*+([0-9]{1,9})\s*+'
 _PIN = re.compile(
     rf"(?i:pr?)\s*\((?P<entry>{_SETTING}(?:\|{_SETTING}(?:,{_SETTING})*)?)\)\s*=(?P<probability>.+)"
 )
