@@ -44,6 +44,9 @@ def growth() -> Iterator[list[object]]:
         texts = [(case.text, case.query) for case in map(shape, (1_000, 10_000, 100_000))]
         times = median_ms(*(lambda t=t: berkson.ask(*t) for t in texts), least=2)
         yield [name, *times, times[2] / times[1], peak_mb(lambda t=texts[2]: berkson.ask(*t))]
+    # The processor's caches bend any line on a random graph, so here is another linear algorithm's.
+    times = median_ms(*(shapes["random"](size).by_networkx for size in (1_000, 10_000, 100_000)))
+    yield ["random, networkx's bare test", *times, times[2] / times[1], ""]
 
 
 if __name__ == "__main__":

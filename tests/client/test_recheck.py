@@ -105,7 +105,7 @@ def test_what_people_read_is_written_afresh(liar, request_, change):
 )
 def test_a_false_path_is_refused(liar, path):
     request = question("X -> Y -> S  X -> S -> C <- Y")
-    with pytest.raises(EvidenceError, match="path"):
+    with pytest.raises(berkson.EvidenceError, match="path"):
         liar(request, changed(request, lambda r: r.path.CopyFrom(evidence_pb2.OpenPath(**path))))
 
 

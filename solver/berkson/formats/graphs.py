@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 from berkson import limits
 from berkson.errors import InputError
+from berkson.formats.draft import Draft
 from berkson.formats.legacy import is_legacy, read_legacy
 from berkson.formats.networks import read_gml
 from berkson.formats.statements import read_statements
 from berkson.formats.text import STRING, WORD, decode, syntax_error, whole
 from berkson.formats.tokens import ARROW, ATTRIBUTES, COMMENT, NAME, VALUE
 from berkson.graph.graph import Graph
+from berkson.memory import uncollected
 
 _OPENING = rf"(?i:(?:strict\s++)?(?P<type>dag|digraph|graph|pdag|mag|pag))(?:\s++{WORD}|\s*+(?:{STRING}))?"
 # The other branches pass over what may hold a header's words without being one. R wraps one in quotes.
@@ -41,6 +43,11 @@ def parse_graph(text: str | bytes, *, cyclic: bool = False, which: int | None = 
     """Read dagitty (modern or legacy), DOT, GML or bare arrows. `which` picks one of several, from 1."""
     text = whole(decode(text) if isinstance(text, bytes) else text).removeprefix("\ufeff")
     limits.MESSAGE_BYTES.enforce(len(text))
+    with uncollected(edges=len(text) // 16):
+        return _draft(text, which).graph(cyclic)
+
+
+def _draft(text: str, which: int | None) -> Draft:
     gml = _GML.match(text)
     found = _graphs_in(text) if "{" in text and not gml else []
     count = len(found) or 1
@@ -52,18 +59,14 @@ def parse_graph(text: str | bytes, *, cyclic: bool = False, which: int | None = 
     if which is not None and not 1 <= which <= count:
         raise InputError(f"there is no graph {which}: the text holds {count}, counted from 1", "BAD_OPTION")
     if gml:
-        draft = read_gml(text)
-    elif found:
+        return read_gml(text)
+    if found:
         kind, header, start, stop = found[(which or 1) - 1]
         if kind in ("mag", "pag"):
             message = f"a {kind.upper()} stands for many causal graphs: give one of them, as dag {{ ... }}"
             raise syntax_error(text, header, message, "UNSUPPORTED_GRAPH")
-        draft = read_statements(text, start, stop, "dot" if kind.endswith("graph") else "dagitty")
-    elif is_legacy(text):
-        draft = read_legacy(text)
-    else:
-        draft = read_statements(text, 0, len(text), "bare")
-    return draft.graph(cyclic)
+        return read_statements(text, start, stop, "dot" if kind.endswith("graph") else "dagitty")
+    return read_legacy(text) if is_legacy(text) else read_statements(text, 0, len(text), "bare")
 
 
 def _graphs_in(text: str) -> list[_Found]:

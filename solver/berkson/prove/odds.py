@@ -6,9 +6,8 @@ or of Y given X and K. So grow K from both sides until it holds the selection no
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
-from itertools import combinations, islice, product
+from itertools import combinations, islice
 
 from berkson.core.derivation import Rule
 from berkson.core.districts import District, districts
@@ -63,10 +62,14 @@ def cancellation(proof: Proof, goal: Term) -> Term | None:
             known.setdefault(share(ratio), ratio)
     wanted = share(goal)
     found = [[known[wanted]]] if wanted in known else []
-    for first, second in product(known, known):
-        third = (wanted | second) - first
-        if (third in known or not third) and Counter([*first, *third]) == Counter([*wanted, *second]):
-            found.append([known[first], known[second], *([known[third]] if third else [])])
+    for second in () if found else known:
+        twice, whole = wanted & second, wanted | second
+        splits = [(first, whole - first | twice) for first in known if twice <= first <= whole]
+        found += [
+            [known[first], known[second], *([known[third]] if third else [])]
+            for first, third in splits
+            if third in known or not third
+        ]
     ratios = min(found, key=lambda terms: sum(len(t.names) for t in terms), default=None)
     return proof.add(Rule.ODDS_INVARIANCE, goal, *(_measured(proof, r) for r in ratios)) if ratios else None
 

@@ -57,11 +57,17 @@ def witness_by_trials(problem: Problem, formula: Formula, deadline: Deadline) ->
 def _parts(
     problem: Problem, formula: Formula, deadline: Deadline, rng: random.Random
 ) -> Iterator[tuple[Iterable[str], list[Edge]]]:
-    """The whole graph, and least sets of edges on which the formula still cannot be proved.
+    """The graph above what is named, and least sets of edges on which the formula still cannot be proved.
 
     Each comes with the nodes that get a table even if no edge touches them.
     """
-    graph, query = problem.graph, problem.query
+    query = problem.query
+    named = [*query.variables, *problem.selection]
+    named += [
+        v for node in formula.nodes if isinstance(node, Probability) for v in node.variables + node.given
+    ]
+    named += [v for node in formula.nodes if isinstance(node, Sum) for v in node.over]
+    graph = problem.graph.subgraph(problem.graph.ancestors(named))
     affected = graph.descendants(query.do) if query.kind is Kind.POTENTIAL_OUTCOME else set()
     # Tables fix a potential outcome only where treatment does not affect selection.
     edges = [(a, "->", b) for a, b in graph.directed if a not in affected or b not in problem.selection]
