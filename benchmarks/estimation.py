@@ -20,7 +20,7 @@ from pathlib import Path
 from benchmarks.timing import print_table
 
 CENSUS = {"E": 4421, "M": 1018, "H": 755}
-REPEATS = 3
+REPEATS = 5
 
 
 def write(rows: int, folder: Path) -> None:

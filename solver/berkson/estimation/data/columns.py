@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 from berkson.errors import InputError, listed
 from berkson.estimation.data import spelling
@@ -57,8 +58,8 @@ class Layout:
 def is_measurement(values: Collection[str]) -> bool:
     """Whether the values are many, and mostly numbers."""
     distinct = set(values)
-    numeric = sum(map(spelling.looks_numeric, distinct))
-    return numeric > MANY_VALUES and 2 * numeric > len(distinct)
+    enough = max(MANY_VALUES, len(distinct) // 2)
+    return any(count > enough for count in accumulate(map(spelling.looks_numeric, distinct)))
 
 
 def lay_out(sheet: Sheet, graph: Graph) -> Layout:
@@ -145,9 +146,10 @@ def _refuse_undeclared(sheet: Sheet, used: Sequence[int]) -> None:
     named: list[str] = []
     shaped: list[str] = []
     for i, title in enumerate(sheet.header):
-        values = [] if i in used else _values(sheet, i)
+        suggestive = any(pattern.search(name_key(title)) for pattern in (_COUNT, _SHARE, _WEIGHT))
+        values = _values(sheet, i) if i not in used and (suggestive or sheet.whole) else []
         if 2 * sum(map(spelling.looks_numeric, values)) > len(values) and values != ["1"]:
-            if any(pattern.search(name_key(title)) for pattern in (_COUNT, _SHARE, _WEIGHT)):
+            if suggestive:
                 named.append(title.strip())
             elif not named and not shaped and _tabulates(sheet, i, used):
                 shaped.append(title.strip())
