@@ -20,7 +20,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.timing import print_table
-from berkson import Graph
+from berkson import Graph, InputError
 from berkson.estimation.result import Row
 from berkson.estimation.run import estimate
 
@@ -61,7 +61,8 @@ def random_tables(graph: Graph, random: np.random.Generator) -> dict[str, NDArra
     return tables
 
 
-def trial(design: Design, seed: int) -> tuple[bool, bool]:
+def trial(design: Design, seed: int) -> tuple[bool, bool] | None:
+    """Whether each interval holds the truth; None if the sample has an empty cell, which a model refuses."""
     graph, random = Graph.parse(design.graph + "; S [selected]"), np.random.default_rng(seed)
     tables = random_tables(graph, random)
 
@@ -92,7 +93,14 @@ def trial(design: Design, seed: int) -> tuple[bool, bool]:
         return row.low is not None and row.high is not None and bool(row.low <= truth <= row.high)
 
     external = [draw(known, law(known), EXTERNAL)] if known else []
-    corrected = estimate(graph, design.query, sample, external_data=external, method=design.method, seed=seed)
+    try:
+        corrected = estimate(
+            graph, design.query, sample, external_data=external, method=design.method, seed=seed
+        )
+    except InputError as error:
+        if error.reason != "NO_OVERLAP":
+            raise
+        return None
     plain = design.query.replace("do(X)", "X")
     naive = estimate(design.graph, plain, sample, no_selection=True, seed=seed)
     return covers(corrected.rows[-1]), covers(naive.rows[-1])
@@ -103,15 +111,16 @@ def measure(trials: int) -> Iterator[list[object]]:
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
         for i, design in enumerate(DESIGNS):
             covered = pool.map(partial(trial, design), range(i * trials, (i + 1) * trials), chunksize=10)
-            corrected, naive = 100 * np.mean(list(covered), axis=0)
-            yield [design.name, f"`{design.query}`".replace("|", "\\|"), float(corrected), float(naive)]
+            answered = list(filter(None, covered))
+            query = f"`{design.query}`".replace("|", "\\|")
+            yield [design.name, query, *map(float, 100 * np.mean(answered, axis=0)), trials - len(answered)]
 
 
 def main() -> None:
     trials = int(sys.argv[1]) if sys.argv[1:] else 1_000
     error = 100 * (0.95 * 0.05 / trials) ** 0.5
     title = f"Coverage of 95% intervals, {trials:,} trials each (standard error {error:.1f} points)"
-    print_table(title, ["design", "query", "corrected %", "naive %"], measure(trials))
+    print_table(title, ["design", "query", "corrected %", "naive %", "refused"], measure(trials))
 
 
 if __name__ == "__main__":

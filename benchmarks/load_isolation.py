@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.service_harness import Service, easy_question, hard_question, service
 from benchmarks.timing import print_table
-from berkson import BerksonError, limits
+from berkson import BusyError, Deadline, limits
 from berkson_api.v1.evidence_pb2 import AskResponse
 from berkson_api.v1.problem_pb2 import AskRequest
 from berkson_client import Client
@@ -35,14 +35,15 @@ def searching(server: Service, count: int) -> Iterator[None]:
     """Keep that many searches in the server. Closing their client cancels them."""
 
     def search() -> None:
-        with contextlib.suppress(BerksonError, ValueError):
-            while True:
+        while True:
+            with contextlib.suppress(BusyError):  # the last round's searches may not have left yet
                 client.call(hard_question(seconds=120), AskResponse)
 
     with ThreadPoolExecutor(count or 1) as threads, Client(server.address, verify=False) as client:
-        for _ in range(count):
-            threads.submit(search)
-        while searches(server) != count:
+        callers, patience = [threads.submit(search) for _ in range(count)], Deadline(60)
+        while (held := searches(server)) != count:
+            failures = [caller.exception() for caller in callers if caller.done()]
+            assert patience.remaining and not failures, f"{held} of {count} searches: {failures}"
             time.sleep(0.1)
         time.sleep(1)
         yield
@@ -50,7 +51,7 @@ def searching(server: Service, count: int) -> Iterator[None]:
 
 def milliseconds(client: Client, request: AskRequest) -> float:
     start = time.perf_counter()
-    client.call(request, AskResponse)
+    client.call(request, AskResponse, timeout=60)
     return 1000 * (time.perf_counter() - start)
 
 

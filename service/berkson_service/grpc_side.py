@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, cast
 
 import grpc
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_health.v1 import health, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection, reflection_pb2_grpc
 
 from berkson import limits
@@ -20,6 +20,7 @@ from berkson_api.mapping.errors import AccessError
 from berkson_api.wire import ERROR_TRAILER, REASON_TRAILER, REQUEST_ID, host_and_port
 from berkson_service import work
 from berkson_service.calls import Call, Desk
+from berkson_service.health import Health
 
 _OPTIONS = {
     "grpc.so_reuseport": 0,  # or a second server would silently share the port
@@ -48,8 +49,7 @@ class GrpcSide:
         self._server.add_generic_rpc_handlers(
             [grpc.method_handlers_generic_handler(SERVICE.full_name, handlers)]
         )
-        self.health = health.HealthServicer()
-        self.health.set(SERVICE.full_name, health_pb2.HealthCheckResponse.SERVING)
+        self.health = Health()
         health_pb2_grpc.add_HealthServicer_to_server(self.health, self._server)
         reflection_pb2_grpc.add_ServerReflectionServicer_to_server(_Reflection(desk), self._server)  # type: ignore[no-untyped-call]
         address = host_and_port(host, port)

@@ -42,7 +42,7 @@ class Server:
 
     def stop(self) -> None:
         """Turn health to not serving, finish the calls in flight, and close the ports."""
-        self._grpc.health.enter_graceful_shutdown()
+        self._grpc.health.stop_serving()
         self._desk.close(self._settings.grace)
         self._grpc.stop()
         self._http.stop()

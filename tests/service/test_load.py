@@ -235,3 +235,25 @@ def test_replicas_share_calls_and_end_without_loss_or_orphans(launch, eventually
     assert events[0][-1] == "stopped"
     assert all(logged.count("call") > 20 for logged in events)
     assert "selected" not in last.log.read_text()
+
+
+def test_watchers_of_health_may_come_and_go_at_once_and_hear_of_the_stop():
+    def watch(channel, service=""):
+        request = health_pb2.HealthCheckRequest(service=service)
+        return health_pb2_grpc.HealthStub(channel).Watch(request, timeout=20)
+
+    def come_and_go(_):
+        with grpc.insecure_channel(server.address) as channel:
+            for _ in range(60):
+                statuses = watch(channel)
+                assert next(statuses).status == health_pb2.HealthCheckResponse.SERVING
+                statuses.cancel()
+
+    server = Server(Settings(port=0, http_port=0))
+    with ThreadPoolExecutor(8) as threads, grpc.insecure_channel(server.address) as channel:
+        list(threads.map(come_and_go, range(8)))
+        assert next(watch(channel, "other")).status == health_pb2.HealthCheckResponse.SERVICE_UNKNOWN
+        statuses = watch(channel)
+        next(statuses)
+        server.stop()
+        assert next(statuses).status == health_pb2.HealthCheckResponse.NOT_SERVING
