@@ -21,7 +21,7 @@ _KNOWN = ("", SERVICE.full_name)
 
 class Health(HealthServicer):
     def __init__(self) -> None:
-        self._status: HealthCheckResponse.ServingStatus.ValueType = HealthCheckResponse.SERVING
+        self._status = "SERVING"
         self._watchers: set[Callable[[], None]] = set()
 
     def Check(self, request: HealthCheckRequest, context: Any) -> HealthCheckResponse:
@@ -51,6 +51,6 @@ class Health(HealthServicer):
     Watch.experimental_non_blocking = True  # type: ignore[attr-defined]
 
     def stop_serving(self) -> None:
-        self._status = HealthCheckResponse.NOT_SERVING
+        self._status = "NOT_SERVING"
         for tell in self._watchers.copy():
             threading.Thread(target=tell, daemon=True).start()  # one that does not read must not delay us
