@@ -71,7 +71,7 @@ def solve_quickly(problem: Problem, options: Options | None = None) -> Answer | 
 
 
 def _quickly(problem: Problem, options: Options, deadline: Deadline | None) -> tuple[Answer, Deadline]:
-    edges = len(problem.graph.directed) + len(problem.graph.bidirected)
+    edges = problem.graph.edge_count
     own = Deadline(options.seconds + attempts.SECONDS_AN_EDGE * edges, within=deadline)
     with uncollected(edges):
         return attempts.quick(problem, options, own), own

@@ -57,7 +57,7 @@ def quick(problem: Problem, options: Options, deadline: Deadline) -> Answer:
 
 def _first_turn(part: Problem, deadline: Deadline) -> Deadline:
     """With external data, c-components can take cubic time to fail. The search gives them the rest."""
-    edges = len(part.graph.directed) + len(part.graph.bidirected)
+    edges = part.graph.edge_count
     slow = part.external and edges > _MANY_EDGES
     return Deadline(_TURN_SECONDS + SECONDS_AN_EDGE * edges, within=deadline) if slow else deadline
 
@@ -116,7 +116,7 @@ def _settled(answer: Answer, options: Options, deadline: Deadline) -> Answer:
     part = problem.relevant()
     target = _refutable(part)
     with suppress(LimitError):
-        if len(part.graph.directed) + len(part.graph.bidirected) > _MANY_EDGES:
+        if part.graph.edge_count > _MANY_EDGES:
             if better := refuted(problem, by_short_paths(target, deadline), _CORE, options):
                 return better
             if limit and (found := portfolio.derive(part, deadline)):

@@ -34,6 +34,12 @@ def pose(
     return Problem.of(graph, query, biased, external, no_selection=no_selection)
 
 
+def posed(problem: Problem) -> Problem:
+    if not isinstance(problem, Problem):
+        raise InputError("this takes a Problem: build one with berkson.pose(graph, query)")
+    return problem
+
+
 def as_graph(graph: GraphLike, selection: Iterable[str] | None = None) -> Graph:
     if isinstance(graph, str | bytes):
         graph = formats.parse_graph(graph)

@@ -12,9 +12,9 @@ from berkson.core.problem import Problem, Query
 from berkson.engine import adjustments, attempts, workers
 from berkson.engine.listing import Ending, Listing, check_bounds
 from berkson.engine.measurements import SEARCHED_NODES, Measurements
-from berkson.engine.pose import GraphLike, pose
+from berkson.engine.pose import GraphLike, pose, posed
 from berkson.engine.prices import Costs, Prices
-from berkson.engine.suggestion import Suggestion, Suggestions, Topic, posed, with_data
+from berkson.engine.suggestion import Suggestion, Suggestions, Topic, with_data
 from berkson.errors import InputError, LimitError, OutOfTime
 from berkson.limits import Deadline
 from berkson.prove import portfolio

@@ -10,7 +10,6 @@ from berkson.core.answer import Answer
 from berkson.core.problem import Problem
 from berkson.core.term import Names
 from berkson.engine.listing import Ending
-from berkson.errors import InputError
 
 
 class Topic(enum.Enum):
@@ -55,12 +54,6 @@ class Suggestions:
         from berkson.explain.suggestions import suggestions_text
 
         return suggestions_text(self)
-
-
-def posed(problem: Problem) -> Problem:
-    if not isinstance(problem, Problem):
-        raise InputError("this takes a Problem: build one with berkson.pose(graph, query)")
-    return problem
 
 
 def with_data(problem: Problem, measured: Names) -> Problem:

@@ -68,7 +68,7 @@ def draw(subject: Graph | Problem | Answer) -> Markup:
 
 def relevant_part(graph: Graph, first: Iterable[str]) -> Graph:
     """The whole of a small graph. Of a large one, `first` and then their neighbours, while they fit."""
-    if len(graph.nodes) <= _WHOLE_NODES and len(graph.directed) + len(graph.bidirected) <= _MOST_EDGES:
+    if len(graph.nodes) <= _WHOLE_NODES and graph.edge_count <= _MOST_EDGES:
         return graph
     kept: set[str] = set()
     edges = 0

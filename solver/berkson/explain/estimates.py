@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import itertools
 import math
-import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from berkson.core.term import quoted
+from berkson.explain.sentences import paragraph
 
 if TYPE_CHECKING:
     from berkson.estimation.result import Cell, Estimate, Row, Sensitivity, Worlds
@@ -32,11 +32,8 @@ def estimate_text(result: Estimate) -> str:
     if result.worlds:
         answer = replace(answer, counterexample=result.worlds.counterexample)
         sections.insert(0, _legend(result.worlds))
-    paragraphs = [str(answer)]
-    for sentence, rows in sections:
-        lines = textwrap.wrap(sentence, 100, break_long_words=False, break_on_hyphens=False)
-        paragraphs.append("\n".join([*lines, table(rows)] if rows else lines))
-    return "\n\n".join(paragraphs)
+    texts = (paragraph(sentence) + (f"\n{table(rows)}" if rows else "") for sentence, rows in sections)
+    return "\n\n".join([str(answer), *texts])
 
 
 def estimate_sections(result: Estimate, most_rows: int = 400) -> Iterator[Section]:

@@ -152,7 +152,7 @@ def counterexample_script(problem: Problem, pair: Counterexample) -> str:
     """Names appear only as string literals, so none can become code."""
     graph, query = problem.graph, problem.query
     mentioned = {*states_of(pair.first), *states_of(pair.second), *query.variables, *graph.selection}
-    whole = max(len(graph.nodes), len(graph.directed) + len(graph.bidirected)) <= _WHOLE_GRAPH
+    whole = max(len(graph.nodes), graph.edge_count) <= _WHOLE_GRAPH
     nodes = set(graph.nodes) if whole else mentioned.intersection(graph.nodes)
 
     def listing(names: Names | set[str] | list[tuple[str, str]]) -> str:

@@ -44,7 +44,7 @@ class Graph:
         try:
             self.directed = _distinct(directed)
             self.bidirected = _distinct([(a, b) if a < b else (b, a) for a, b in _distinct(bidirected)])
-            limits.EDGES.enforce(len(self.directed) + len(self.bidirected))
+            limits.EDGES.enforce(self.edge_count)
             with uncollected(len(self.directed)):
                 self._link(as_names(nodes))
         except (TypeError, ValueError) as error:
@@ -118,6 +118,10 @@ class Graph:
         from berkson.formats import from_networkx
 
         return from_networkx(graph, cyclic=cyclic)
+
+    @property
+    def edge_count(self) -> int:
+        return len(self.directed) + len(self.bidirected)
 
     @cached_property
     def rank(self) -> dict[str, int]:
@@ -215,8 +219,8 @@ class Graph:
         return graph_svg(self)
 
     def __repr__(self) -> str:
-        edges = len(self.directed) + len(self.bidirected)
-        return f"<Graph of {len(self.nodes)} nodes and {edges} edges, selected on [{listed(self.selection)}]>"
+        size = f"{len(self.nodes)} nodes and {self.edge_count} edges"
+        return f"<Graph of {size}, selected on [{listed(self.selection)}]>"
 
 
 def _distinct(edges: Iterable[Edge]) -> tuple[Edge, ...]:

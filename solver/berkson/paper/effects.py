@@ -8,7 +8,7 @@ from berkson.core.answer import Answer
 from berkson.core.problem import Problem
 from berkson.core.term import NOTHING, Names
 from berkson.engine.adjustments import adjusted
-from berkson.engine.suggestion import posed
+from berkson.engine.pose import posed
 from berkson.errors import InputError, listed
 from berkson.paper.setting import checked, covariates_of
 from berkson.prove import adjustment

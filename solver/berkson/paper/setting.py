@@ -9,7 +9,7 @@ from berkson.core.derivation import Rule
 from berkson.core.problem import Problem
 from berkson.core.term import NOTHING, Kind, Names, Term
 from berkson.engine import attempts
-from berkson.engine.suggestion import posed
+from berkson.engine.pose import posed
 from berkson.errors import InputError, listed
 from berkson.prove.portfolio import Derived
 from berkson.prove.proof import Proof

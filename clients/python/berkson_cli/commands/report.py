@@ -7,7 +7,6 @@ berkson report study.dagitty -o appendix.tex --estimate --data study.csv --exter
 from __future__ import annotations
 
 from argparse import REMAINDER, ArgumentParser, Namespace
-from typing import TYPE_CHECKING
 
 from berkson.errors import InputError
 from berkson.explain.assumptions import command
@@ -17,9 +16,6 @@ from berkson_api.mapping.problem import read_options, read_problem
 from berkson_cli import files, terminal
 from berkson_cli.arguments import add_problem, add_server, ask_request, reasoner
 from berkson_cli.commands.draw import format_of
-
-if TYPE_CHECKING:
-    pass
 
 _BY_SUFFIX = {".html": "html", ".htm": "html", ".tex": "latex"}
 

@@ -19,6 +19,7 @@ import numpy as np
 from berkson import limits
 from berkson.check.models import distribution, query_value
 from berkson.check.tables import check_structure, read_tables, states_of
+from berkson.core.answer import Link
 from berkson.core.factors import Factor, Table, multiply, scope
 from berkson.core.formula import Formula, Probability, Product, Sum
 from berkson.core.model import Mechanism, Model
@@ -32,7 +33,6 @@ from berkson.graph.projection import hidden_cause
 from berkson.limits import Deadline
 from berkson.refute.shrinking import shrink
 
-Edge = tuple[str, str, str]
 _FRACTION_COST = 64  # in machine words: arithmetic on fractions is that much slower
 _CORES, _MODELS_A_PART = 3, 8
 _MANY_EDGES = 200
@@ -56,7 +56,7 @@ def witness_by_trials(problem: Problem, formula: Formula, deadline: Deadline) ->
 
 def _parts(
     problem: Problem, formula: Formula, deadline: Deadline, rng: random.Random
-) -> Iterator[tuple[Iterable[str], list[Edge]]]:
+) -> Iterator[tuple[Iterable[str], list[Link]]]:
     """The graph above what is named, and least sets of edges on which the formula still cannot be proved.
 
     Each comes with the nodes that get a table even if no edge touches them.
@@ -73,7 +73,7 @@ def _parts(
     edges = [(a, "->", b) for a, b in graph.directed if a not in affected or b not in problem.selection]
     edges += [(a, "<->", b) for a, b in graph.bidirected]
 
-    def unproved(kept: list[Edge]) -> bool:
+    def unproved(kept: list[Link]) -> bool:
         directed, bidirected = ([(a, b) for a, kind, b in kept if kind == k] for k in ("->", "<->"))
         part = Graph(directed, bidirected, nodes=graph.nodes, selection=graph.selection, cyclic=True)
         return not Identities(replace(problem, graph=part), deadline).is_query(formula)
@@ -87,7 +87,7 @@ def _parts(
 
 
 def _random_model(
-    problem: Problem, nodes: Iterable[str], edges: list[Edge], states: int, rng: random.Random
+    problem: Problem, nodes: Iterable[str], edges: list[Link], states: int, rng: random.Random
 ) -> Model:
     graph = problem.graph
     rank = graph.rank if graph.acyclic else {v: rng.random() for v in graph.nodes}
