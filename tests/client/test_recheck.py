@@ -93,6 +93,14 @@ def test_what_people_read_is_written_afresh(liar, request_, change):
     assert liar(request_, changed(request_, change)) == honest(request_)
 
 
+def test_a_path_without_its_tails_is_dropped(liar):
+    request = question("A -> S  A -> X <- Y")
+    assert liar(request, honest(request)).path.tails
+    response = liar(request, changed(request, lambda r: r.path.ClearField("tails")))
+    assert response.HasField("counterexample")
+    assert not response.HasField("path")
+
+
 @pytest.mark.parametrize(
     "path",
     [

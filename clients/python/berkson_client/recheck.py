@@ -34,9 +34,11 @@ def proved(response: AskResponse, problem: Problem, options: Options | None = No
         check_answer(answer)
     except (EvidenceError, InputError) as error:
         raise EvidenceError(f"the server's answer does not hold: {error}") from None
-    pair = answer.counterexample
+    pair, path = answer.counterexample, answer.path
     unmet = options.unmet_by(pair) if options and pair else ()
-    return replace(answer, unmet=unmet, path=answer.path if pair else None)
+    # The sentence on why a path is open comes from its tails, so one that lacks any is left out.
+    explained = pair and path and {tail[0] for tail in path.tails} == set(path.colliders)
+    return replace(answer, unmet=unmet, path=path if explained else None)
 
 
 def rewrite(response: AskResponse, problem: Problem, options: Options | None = None) -> Answer:
