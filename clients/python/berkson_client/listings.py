@@ -8,15 +8,15 @@ from berkson.core.answer import Verdict
 from berkson.engine.suggestion import Suggestion, Topic
 from berkson.errors import EvidenceError, InputError, listed
 from berkson.limits import Deadline
-from berkson.prove.pairs import adjustment_derivation
-from berkson_api.handlers.suggest import list_outcomes
-from berkson_api.mapping.suggest import read_suggestions, write_suggestions
 from berkson_api.v1 import suggest_pb2 as pb
 from berkson_client.recheck import proved, recheck
 
 
 @recheck.register
 def _suggest(request: pb.SuggestRequest, response: pb.SuggestResponse) -> None:
+    from berkson.prove.pairs import adjustment_derivation
+    from berkson_api.mapping.suggest import read_suggestions, write_suggestions
+
     try:
         claimed = read_suggestions(response, request)
     except InputError as error:
@@ -43,6 +43,8 @@ def _suggest(request: pb.SuggestRequest, response: pb.SuggestResponse) -> None:
 @recheck.register
 def _list_outcomes(request: pb.ListOutcomesRequest, response: pb.ListOutcomesResponse) -> None:
     """The list takes one pass over the graph, and no check of it could take less."""
+    from berkson_api.handlers.suggest import list_outcomes
+
     own = list_outcomes(request, Deadline())
     if (own.recoverable, own.others) != (response.recoverable, response.others):
         raise EvidenceError("the server's list of outcomes is wrong")
